@@ -1,0 +1,38 @@
+"""The default unwrapper: direct integration where that is exact, and minimum-cost flow where it is not."""
+
+import numpy as np
+
+from metrology_kit.arrays import Floats, Mask
+from psi_core.unwrapping.flow import cancel_residues
+from psi_core.unwrapping.gaps import cells_touching, extend, outside
+from psi_core.unwrapping.integrate import integrate, integrate_consistent
+from psi_core.unwrapping.jumps import nearest_congruent, shortest_jumps
+from psi_core.unwrapping.polish import polish
+from psi_core.unwrapping.prices import Priced, price_steps
+
+
+def unwrap_auto(phase: Floats, valid: Mask, weight: Floats | None) -> Floats:
+    direct = integrate(phase, valid, shortest_jumps(phase))
+    if direct is not None:
+        return direct
+
+    priced = price_steps(phase, valid, weight)
+    if priced.pure_noise is None:
+        return _solve(phase, valid, priced)
+
+    # Pure noise holds no information and costs the solver dearly, so it follows its surroundings.
+    informative = valid & ~priced.pure_noise
+    del priced
+    if not informative.any():
+        return np.where(valid, phase.astype(np.float64), np.nan)
+    unwrapped = _solve(phase, informative, price_steps(phase, informative, weight))
+    noise = valid & ~informative
+    unwrapped[noise] = nearest_congruent(phase[noise], extend(unwrapped, informative)[noise])
+    return unwrapped
+
+
+def _solve(phase: Floats, valid: Mask, priced: Priced) -> Floats:
+    cancel_residues(priced.jumps, priced.prices, cells_touching(outside(valid)), cells_touching(~valid))
+    unwrapped = integrate_consistent(phase, valid, priced.jumps)
+    polish(unwrapped)
+    return unwrapped

@@ -1,0 +1,88 @@
+"""Goldstein's branch cuts (Goldstein, Zebker and Werner, Radio Science 23, 1988)."""
+
+import numpy as np
+
+from metrology_kit.arrays import Array, Floats, Mask
+from psi_core.compiled import inlined, kernel
+from psi_core.unwrapping.gaps import cells_touching, extend, outside
+from psi_core.unwrapping.integrate import integrate_consistent
+from psi_core.unwrapping.jumps import ACROSS, DOWN, charges, shortest_jumps
+
+
+def unwrap_branch_cuts(phase: Floats, valid: Mask, _: Floats | None) -> Floats:
+    """Grow a tree of cuts from each residue, by ever larger boxes, until it is neutral or meets the border.
+
+    The charges are then moved along the cuts. That equals a flood fill that never crosses one, and also
+    gives a value to the pixels that cuts enclose.
+    """
+    # A frame of ground on the top and left spares the search any wrapping round.
+    jumps = np.pad(shortest_jumps(extend(phase, valid)), ((0, 0), (1, 0), (1, 0)))
+    ground = np.pad(cells_touching(outside(valid)), (1, 0), constant_values=True)
+    _place_cuts(jumps, np.where(ground, 0, charges(jumps)), ground)
+    return integrate_consistent(phase, valid, np.ascontiguousarray(jumps[:, 1:, 1:]))
+
+
+@kernel
+def _place_cuts(jumps: Array, charge: Array, ground: Mask) -> None:
+    residue = charge != 0
+    tree_of = np.zeros(charge.shape, np.int32)
+    members = np.empty((residue.sum() + 1, 4), np.int64)
+    tree = 0
+    for r in range(charge.shape[0]):
+        for c in range(charge.shape[1]):
+            if charge[r, c]:
+                tree += 1
+                count = _grow(r, c, tree, members, tree_of, residue, charge, ground)
+                # Leaves first, so that each cut carries the charge of everything beyond it.
+                for index in range(count - 1, 0, -1):
+                    child, parent = members[index], members[members[index, 2]]
+                    amount = charge[child[0], child[1]]
+                    _carry(jumps, child[0], child[1], parent[0], parent[1], amount)
+                    charge[child[0], child[1]] = 0
+                    charge[parent[0], parent[1]] += amount
+
+
+@kernel
+def _grow(
+    row: int, column: int, tree: int, members: Array, tree_of: Array, residue: Mask, charge: Array, ground: Mask
+) -> int:
+    """Fill `members` with rows of (row, column, parent, box searched), and return their number.
+
+    Ground that is reached joins as a last member, bringing whatever charge makes the tree neutral.
+    """
+    members[0, 0], members[0, 1], members[0, 3], tree_of[row, column] = row, column, 0, tree
+    count, balance, box = 1, int(charge[row, column]), 0
+    while True:
+        box += 1
+        index = 0
+        while index < count:
+            row, column = members[index, 0], members[index, 1]
+            for ring in range(members[index, 3] + 1, box + 1):
+                for r in range(row - ring, row + ring + 1):
+                    for c in range(column - ring, column + ring + 1, 1 if abs(r - row) == ring else 2 * ring):
+                        if ground[r, c]:
+                            charge[r, c] = -balance
+                        elif not residue[r, c] or tree_of[r, c] == tree:
+                            continue
+                        members[count, 0], members[count, 1], members[count, 2], members[count, 3] = r, c, index, 0
+                        tree_of[r, c] = tree
+                        count, balance = count + 1, balance + charge[r, c]
+                        if balance == 0:
+                            return count
+            members[index, 3] = box
+            index += 1
+
+
+@inlined
+def _carry(jumps: Array, r: int, c: int, to_row: int, to_column: int, amount: int) -> None:
+    """Move charge along the staircase nearest to the straight line between two cells."""
+    rise, run = abs(to_row - r), abs(to_column - c)
+    while r != to_row or c != to_column:
+        if (2 * abs(to_row - r) - 1) * run > (2 * abs(to_column - c) - 1) * rise:
+            step = 1 if to_row > r else -1
+            jumps[ACROSS, max(r, r + step), c] += step * amount
+            r += step
+        else:
+            step = 1 if to_column > c else -1
+            jumps[DOWN, r, max(c, c + step)] -= step * amount
+            c += step

@@ -1,0 +1,34 @@
+"""The geometry of invalid pixels."""
+
+import cv2
+import numpy as np
+
+from metrology_kit.arrays import Floats, Mask
+
+
+def outside(valid: Mask) -> Mask:
+    """The invalid pixels that reach the border, as opposed to holes."""
+    if valid.all():
+        return np.zeros_like(valid)
+    framed = np.pad(~valid, 1, constant_values=True).view(np.uint8)
+    cv2.floodFill(framed, None, (0, 0), (2,), flags=8)  # type: ignore[call-overload]
+    return np.asarray(framed[1:-1, 1:-1] == 2)
+
+
+def cells_touching(pixels: Mask) -> Mask:
+    """The cells with a corner in `pixels`, and the last row and column, which lie beyond the border."""
+    cells = np.ones_like(pixels)
+    pairs = pixels[:-1] | pixels[1:]
+    np.logical_or(pairs[:, :-1], pairs[:, 1:], out=cells[:-1, :-1])
+    return cells
+
+
+def extend(values: Floats, valid: Mask) -> Floats:
+    """Give each invalid pixel the value of the nearest valid one."""
+    if valid.all():
+        return values
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~valid).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    nearest -= 1
+    return np.asarray(values[valid][nearest])
