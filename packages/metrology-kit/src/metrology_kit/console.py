@@ -1,0 +1,70 @@
+"""Running a batch for a person or a script: progress, the closing table, and the exit code."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import typer
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+from rich.text import Text
+
+from metrology_kit.batch import Job, Outcome, Work, run_batch
+from metrology_kit.command import LIMIT_EXCEEDED, REFUSED, say_refusal
+from metrology_kit.outputs import to_json
+
+Summary: TypeAlias = Callable[[Mapping[str, Any]], Mapping[str, str]]
+"""Picks the table's cells, by heading, out of one result."""
+
+
+def result_header(tool: str, command: str, schema: int) -> dict[str, object]:
+    """The keys that open every result.json."""
+    return {"schema": schema, "tool": tool, "version": version(tool), "command": command}
+
+
+def run_command(jobs: Sequence[Job], work: Work, summary: Summary, output: Path, *, processes: int, as_json: bool) -> None:
+    """Results may hold `notes`, which are printed, and `exceeded`, the user's limits that they fail."""
+    progress = Console(stderr=True)
+    running = run_batch(jobs, work, output, processes=processes)
+    outcomes = list(track(running, "Measuring", len(jobs), console=progress, transient=True, disable=not progress.is_terminal))
+    done = [outcome for outcome in outcomes if outcome.refusal is None]
+    if as_json:
+        records = [_record(outcome) for outcome in outcomes]
+        typer.echo(to_json(records))
+    elif done:
+        _print_table(done, summary)
+        typer.echo(f"Written to {done[0].folder if len(outcomes) == 1 else output}")
+    for outcome in outcomes:
+        if outcome.refusal is not None:
+            say_refusal(f"{outcome.job.name}: {outcome.refusal}")
+    if len(done) < len(outcomes):
+        raise typer.Exit(REFUSED)
+    if any(outcome.result.get("exceeded") for outcome in done):
+        raise typer.Exit(LIMIT_EXCEEDED)
+
+
+def _record(outcome: Outcome) -> dict[str, object]:
+    if outcome.refusal is not None:
+        return {"name": outcome.job.name, "source": outcome.job.source, "refusal": outcome.refusal}
+    return {"name": outcome.job.name, "folder": outcome.folder, **outcome.result}
+
+
+def _print_table(outcomes: Sequence[Outcome], summary: Summary) -> None:
+    rows = [{"": outcome.folder.name, **summary(outcome.result)} for outcome in outcomes]
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
+    if len(rows) == 1:  # one result reads better down the page
+        lines = [list(pair) for pair in rows[0].items()]
+    table = Table(*lines[0], box=None, pad_edge=False) if len(rows) > 1 else Table.grid(padding=(0, 2))
+    for line in lines[len(rows) > 1 :]:
+        table.add_row(*map(Text, line))
+    console = Console()
+    Console(width=console.width if console.is_terminal else 1000).print(table)
+
+    remarks: dict[str, list[str]] = {}
+    for outcome in outcomes:
+        for remark in (*outcome.result.get("notes", ()), *outcome.result.get("exceeded", ())):
+            remarks.setdefault(remark, []).append(outcome.folder.name)
+    for remark, names in remarks.items():
+        typer.echo(remark if len(names) == len(outcomes) else f"{', '.join(names)}: {remark}")

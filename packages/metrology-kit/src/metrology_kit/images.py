@@ -1,0 +1,121 @@
+"""Reading pictures at their full depth, and writing calibrated maps."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import BmpImagePlugin, Image, ImageOps, JpegImagePlugin, PngImagePlugin
+
+from metrology_kit.arrays import Array, Floats, check_size
+from metrology_kit.errors import MetrologyError, reading
+
+SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".npy")
+
+
+def read_pages(path: Path) -> Iterator[Array]:
+    """Each page in turn: (row, column), or (row, column, 3) RGB. The content decides the format, not the name."""
+    with reading(path, "an image"):
+        with path.open("rb") as file:
+            start = file.read(4)
+        if start == b"\x93NUM":
+            yield from _array_pages(path)
+        elif start[:2] in (b"II", b"MM"):
+            yield from _tiff_pages(path)
+        elif start[:2] in DECODERS:
+            yield _picture(path, DECODERS[start[:2]])
+        else:
+            raise MetrologyError(f"{path} is {'no PNG, TIFF, BMP, JPEG or .npy file' if start else 'empty'}")
+
+
+def read_image(path: Path) -> Array:
+    """The one page of a file."""
+    pages = read_pages(path)
+    first = next(pages, None)
+    if first is None or next(pages, None) is not None:
+        raise MetrologyError(f"{path} must hold one picture, but has {'none' if first is None else 'several pages'}")
+    return first
+
+
+DECODERS: dict[bytes, type[Image.Image]] = {
+    b"\x89P": PngImagePlugin.PngImageFile,
+    b"\xff\xd8": JpegImagePlugin.JpegImageFile,
+    b"BM": BmpImagePlugin.BmpImageFile,
+}
+
+
+def _picture(path: Path, decoder: type[Image.Image]) -> Array:
+    with decoder(path) as image:  # type: ignore[call-arg]
+        check_size(path, image.height, image.width)
+        if image.format == "PNG" and _deep_colour(path):
+            import imagecodecs
+
+            return _without_alpha(imagecodecs.png_decode(path.read_bytes()))
+        upright = ImageOps.exif_transpose(image)
+        grey = upright.mode in ("L", "LA", "1") or upright.mode.startswith("I")
+        return _without_alpha(np.asarray(upright if grey else upright.convert("RGBA")))
+
+
+def _deep_colour(path: Path) -> bool:
+    """Pillow cuts these PNGs to 8 bits."""
+    with path.open("rb") as file:
+        depth, colour_type = file.read(26)[24:]
+    return depth == 16 and colour_type != 0
+
+
+def _without_alpha(page: Array) -> Array:
+    if page.ndim == 2:
+        return page
+    return page[..., :3] if page.shape[2] >= 3 else page[..., 0]
+
+
+def _array_pages(path: Path) -> Iterator[Array]:
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    coloured = array.ndim in (3, 4) and array.shape[-1] in (3, 4)
+    if array.ndim - coloured not in (2, 3) or array.dtype.kind not in "buif":
+        raise MetrologyError(
+            f"{path} holds {array.dtype} of shape {array.shape}; it must be real (row, column) or (page, row, column)"
+        )
+    for page in array if array.ndim - coloured == 3 else [array]:
+        check_size(path, *page.shape[:2])
+        yield _without_alpha(np.array(page))
+
+
+def _tiff_pages(path: Path) -> Iterator[Array]:
+    with tifffile.TiffFile(path) as tiff:
+        pages = [page.aspage() for page in tiff.pages]
+        pages = [page for page in pages if not page.is_reduced] or pages
+        # tifffile stops quietly at a broken link between pages.
+        tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+        if any(tiff.filehandle.read(tiff.tiff.offsetsize)):
+            raise MetrologyError(f"{path} is cut short after {len(pages)} pages; save or copy it again")
+        for page in pages:
+            check_size(path, page.imagelength, page.imagewidth, page.samplesperpixel * page.imagedepth)
+            if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not tiff.is_imagej:
+                yield page.asrgb()
+            elif page.axes == "SYX" and not _is_colour(tiff):
+                yield from page.asarray()
+            else:
+                yield _without_alpha(np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray())
+
+
+def _is_colour(tiff: tifffile.TiffFile) -> bool:
+    """tifffile saves a plain stack of three or four frames as the planes of one colour page."""
+    return not tiff.is_shaped
+
+
+def write_maps(
+    path: Path, maps: Iterable[Floats], *, unit: str, pixel_mm: float | None = None, facts: Mapping[str, object] = {}
+) -> None:
+    """Write float32 pages that ImageJ opens with their pixel size and value unit. `read_facts` returns `facts`."""
+    metadata = {"cf": 0, "c0": 0, "c1": 1, "vunit": unit, **facts} | ({"unit": "mm"} if pixel_mm else {})
+    resolution = (1 / pixel_mm, 1 / pixel_mm) if pixel_mm else None
+    with tifffile.TiffWriter(path, imagej=True) as tiff:
+        for page in maps:
+            tiff.write(page.astype(np.float32), resolution=resolution, metadata=metadata, contiguous=True)
+
+
+def read_facts(path: Path) -> dict[str, object]:
+    """The ImageJ description of a TIFF; `vunit` is the unit of its values."""
+    with reading(path, "a TIFF"), tifffile.TiffFile(path) as tiff:
+        return dict(tiff.imagej_metadata or {})

@@ -1,0 +1,66 @@
+"""From what a user typed to the files that it means."""
+
+import glob
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from natsort import natsorted, ns
+
+from metrology_kit.errors import MetrologyError
+from metrology_kit.outputs import is_result_folder
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """1, 2, 10 and not 1, 10, 2."""
+    return natsorted(paths, alg=ns.PATH | ns.IGNORECASE)
+
+
+def expand(arguments: Iterable[str | Path]) -> list[Path]:
+    """The files and folders that paths and globs name, each once. Windows shells leave globs to the program."""
+    found: dict[Path, Path] = {}
+    for argument in arguments:
+        path = Path(argument).expanduser()
+        matches = [path] if path.exists() else in_natural_order(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        if not matches:
+            raise MetrologyError(f"{argument} matches no file or folder; check the path")
+        for match in matches:
+            found.setdefault(match.resolve(), match)
+    return list(found.values())
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """A folder's own files with these endings in any case, without hidden ones."""
+    return in_natural_order(
+        path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "." and path.is_file()
+    )
+
+
+def folders_of_files(folder: Path, suffixes: Collection[str]) -> list[list[Path]]:
+    """The folder's own files or, if it has none, those of each folder below it. Earlier results are passed over."""
+    groups = _groups(folder, suffixes)
+    if not groups:
+        raise MetrologyError(f"{folder} holds no {', '.join(suffixes)} files")
+    return groups
+
+
+def _groups(folder: Path, suffixes: Collection[str]) -> list[list[Path]]:
+    if own := files_in(folder, suffixes):
+        return [own]
+    below = in_natural_order(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
+    return [group for path in below if not is_result_folder(path) for group in _groups(path, suffixes)]
+
+
+def numbering_gap(paths: Sequence[Path]) -> str | None:
+    """Name the first place where files that are numbered at an even pace skip a number."""
+    numbers = [re.findall(r"\d+", path.stem) for path in paths]
+    if len({len(found) for found in numbers}) != 1:
+        return None
+    changing = [column for column in zip(*numbers, strict=True) if len(set(column)) > 1]
+    paces = [int(later) - int(earlier) for earlier, later in pairwise(changing[0])] if changing else []
+    pace = min(paces, default=0)
+    if pace <= 0 or 2 * paces.count(pace) < len(paces) or any(each % pace for each in paces):
+        return None
+    skips = [f"between {a.name} and {b.name}" for (a, b), each in zip(pairwise(paths), paces, strict=True) if each > pace]
+    return f"the numbering skips {skips[0]}" if skips else None

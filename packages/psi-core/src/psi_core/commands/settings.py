@@ -1,0 +1,59 @@
+"""The commands' options, in groups. Each is written into the result as the user gave it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Group:
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """Pick this group's fields out of a command's options; each must be there."""
+        return cls(**{field.name: options[field.name] for field in fields(cls)})
+
+
+@dataclass(frozen=True)
+class Demodulation(Group):
+    """From frames to heights."""
+
+    steps_deg: str | None = None
+    algorithm: str | None = None
+    carrier: bool = False
+    wedge: float = 0.5
+    min_modulation: float | None = None
+    method: str = "auto"
+
+
+@dataclass(frozen=True)
+class Analysis(Group):
+    """From heights to figures."""
+
+    wavelength_nm: float | None = None
+    pupil: str | None = None
+    mask: Path | None = None
+    remove: str = "piston,tilt,power"
+    sign: int | None = None
+    diameter_mm: float | None = None
+    conic: float | None = None
+    radius_mm: float | None = None
+    reference: Path | None = None
+    average: bool = False
+    zernike_order: str = "fringe"
+    zernike_terms: int = 36
+    zernike_normalized: bool = False
+    max_pv_nm: float | None = None
+    max_pvr_nm: float | None = None
+    max_rms_nm: float | None = None
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class Finish(Group):
+    """Where the results go. None of it changes a figure."""
+
+    output: Path
+    report: bool = True
+    as_json: bool = False
+    processes: int = 1
