@@ -24,11 +24,22 @@ def result_header(tool: str, command: str, schema: int) -> dict[str, object]:
     return {"schema": schema, "tool": tool, "version": version(tool), "command": command}
 
 
-def run_command(jobs: Sequence[Job], work: Work, summary: Summary, output: Path, *, processes: int, as_json: bool) -> None:
+def run_command(
+    jobs: Sequence[Job], work: Work, summary: Summary, output: Path, *, processes: int, as_json: bool
+) -> None:
     """Results may hold `notes`, which are printed, and `exceeded`, the user's limits that they fail."""
     progress = Console(stderr=True)
     running = run_batch(jobs, work, output, processes=processes)
-    outcomes = list(track(running, "Measuring", len(jobs), console=progress, transient=True, disable=not progress.is_terminal))
+    outcomes = list(
+        track(
+            running,
+            "Measuring",
+            len(jobs),
+            console=progress,
+            transient=True,
+            disable=not progress.is_terminal,
+        )
+    )
     done = [outcome for outcome in outcomes if outcome.refusal is None]
     if as_json:
         records = [_record(outcome) for outcome in outcomes]

@@ -33,7 +33,9 @@ def read_image(path: Path) -> Array:
     pages = read_pages(path)
     first = next(pages, None)
     if first is None or next(pages, None) is not None:
-        raise MetrologyError(f"{path} must hold one picture, but has {'none' if first is None else 'several pages'}")
+        raise MetrologyError(
+            f"{path} must hold one picture, but has {'none' if first is None else 'several pages'}"
+        )
     return first
 
 
@@ -96,7 +98,9 @@ def _tiff_pages(path: Path) -> Iterator[Array]:
             elif page.axes == "SYX" and not _is_colour(tiff):
                 yield from page.asarray()
             else:
-                yield _without_alpha(np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray())
+                yield _without_alpha(
+                    np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray()
+                )
 
 
 def _is_colour(tiff: tifffile.TiffFile) -> bool:
@@ -105,7 +109,12 @@ def _is_colour(tiff: tifffile.TiffFile) -> bool:
 
 
 def write_maps(
-    path: Path, maps: Iterable[Floats], *, unit: str, pixel_mm: float | None = None, facts: Mapping[str, object] = {}
+    path: Path,
+    maps: Iterable[Floats],
+    *,
+    unit: str,
+    pixel_mm: float | None = None,
+    facts: Mapping[str, object] = {},
 ) -> None:
     """Write float32 pages that ImageJ opens with their pixel size and value unit. `read_facts` returns `facts`."""
     metadata = {"cf": 0, "c0": 0, "c1": 1, "vunit": unit, **facts} | ({"unit": "mm"} if pixel_mm else {})

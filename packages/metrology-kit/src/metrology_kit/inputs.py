@@ -22,7 +22,9 @@ def expand(arguments: Iterable[str | Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for argument in arguments:
         path = Path(argument).expanduser()
-        matches = [path] if path.exists() else in_natural_order(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        matches = (
+            [path] if path.exists() else in_natural_order(map(Path, glob.glob(str(path), recursive=True)))
+        )  # noqa: PTH207
         if not matches:
             raise MetrologyError(f"{argument} matches no file or folder; check the path")
         for match in matches:
@@ -33,7 +35,9 @@ def expand(arguments: Iterable[str | Path]) -> list[Path]:
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """A folder's own files with these endings in any case, without hidden ones."""
     return in_natural_order(
-        path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "." and path.is_file()
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in suffixes and path.name[0] != "." and path.is_file()
     )
 
 
@@ -62,5 +66,9 @@ def numbering_gap(paths: Sequence[Path]) -> str | None:
     pace = min(paces, default=0)
     if pace <= 0 or 2 * paces.count(pace) < len(paces) or any(each % pace for each in paces):
         return None
-    skips = [f"between {a.name} and {b.name}" for (a, b), each in zip(pairwise(paths), paces, strict=True) if each > pace]
+    skips = [
+        f"between {a.name} and {b.name}"
+        for (a, b), each in zip(pairwise(paths), paces, strict=True)
+        if each > pace
+    ]
     return f"the numbering skips {skips[0]}" if skips else None

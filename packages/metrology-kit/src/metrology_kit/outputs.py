@@ -29,7 +29,9 @@ def stored_result(folder: Path) -> dict[str, Any]:
         result = json.loads((folder / RESULT).read_bytes())
     except (OSError, ValueError):
         return {}
-    return result if isinstance(result, dict) and {"schema", "tool", "source", "files"} <= result.keys() else {}
+    return (
+        result if isinstance(result, dict) and {"schema", "tool", "source", "files"} <= result.keys() else {}
+    )
 
 
 def is_result_folder(folder: Path) -> bool:
@@ -40,7 +42,9 @@ def is_free_for(folder: Path, source: Path) -> bool:
     """Whether results of `source` may go there: it is new, empty, or holds earlier results of the same input."""
     if not folder.exists():
         return True
-    return folder.is_dir() and (not any(folder.iterdir()) or stored_result(folder).get("source") == str(source))
+    return folder.is_dir() and (
+        not any(folder.iterdir()) or stored_result(folder).get("source") == str(source)
+    )
 
 
 @contextmanager
@@ -59,7 +63,9 @@ def publish(scratch: Path, folder: Path, result: Mapping[str, object]) -> dict[s
     names = sorted(path.name for path in scratch.iterdir())
     earlier = {Path(name).name for name in stored_result(folder).get("files", [])}
     if foreign := [name for name in names if name not in earlier and (folder / name).exists()]:
-        raise MetrologyError(f"{folder / foreign[0]} is not from an earlier run; move it, or choose another -o")
+        raise MetrologyError(
+            f"{folder / foreign[0]} is not from an earlier run; move it, or choose another -o"
+        )
     text = to_json({**result, "files": names})
     (scratch / RESULT).write_text(text + "\n", encoding="utf-8")
     folder.mkdir(exist_ok=True)

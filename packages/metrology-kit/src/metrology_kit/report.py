@@ -63,7 +63,10 @@ class Report:
 
     def write(self, path: Path) -> None:
         environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("metrology_kit"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+            loader=jinja2.PackageLoader("metrology_kit"),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
         )
         environment.tests["picture"] = lambda part: isinstance(part, Picture)
         page = environment.get_template("report.html").render(report=self)
@@ -96,11 +99,15 @@ def map_plot(
         low, high = np.nanpercentile(shown if np.isfinite(shown).any() else values, [0.1, 99.9])
     else:
         low, high = limits
-    figure, axes = new_plot(float(np.clip(4 * values.shape[0] / values.shape[1], 1.5, 4)) + 0.58, xlabel=axis_unit)
+    figure, axes = new_plot(
+        float(np.clip(4 * values.shape[0] / values.shape[1], 1.5, 4)) + 0.58, xlabel=axis_unit
+    )
     extent = extent or (-0.5, values.shape[1] - 0.5, values.shape[0] - 0.5, -0.5)
     image = axes.imshow(shown, colours, vmin=low, vmax=high, extent=extent, interpolation="nearest")
     place = axes.get_position(original=True)
     axes.set_position((0.08, place.y0, 0.74, place.height))
     bar = figure.add_axes((0.84, place.y0, 0.025, place.height))
-    figure.colorbar(image, bar, label=unit, extend="neither" if limits else "both").ax.tick_params(labelsize=8)
+    figure.colorbar(image, bar, label=unit, extend="neither" if limits else "both").ax.tick_params(
+        labelsize=8
+    )
     return figure, axes

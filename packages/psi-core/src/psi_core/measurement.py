@@ -91,14 +91,18 @@ def measure(
     cut_share, noise = _spot_check(phase, fringes)
     noise_nm = None if fringes.carrier else noise * abs(nm_per_radian)
     evidence = Evidence(fringes, screened.faint_share, screened.clipped_share, pieces, cut_share, noise_nm)
-    raw = HeightMap(phase * nm_per_radian, wavelength_nm, wedge, sign_known=steps is not None or sign is not None)
+    raw = HeightMap(
+        phase * nm_per_radian, wavelength_nm, wedge, sign_known=steps is not None or sign is not None
+    )
     notes = fringes.notes + _notes(evidence, circle, aperture)
     return describe(scaled(raw, circle, diameter_mm), circle, remove, Record(evidence, notes=notes))
 
 
 def _nm_per_radian(wavelength_nm: float, wedge: float, sign: int | None) -> float:
     if positive("wavelength_nm", wavelength_nm) < 1:
-        raise MetrologyError(f"wavelength_nm is {wavelength_nm}, which looks like micrometres or metres; give nanometres")
+        raise MetrologyError(
+            f"wavelength_nm is {wavelength_nm}, which looks like micrometres or metres; give nanometres"
+        )
     if sign not in (None, 1, -1):
         raise MetrologyError(f"sign must be 1 or -1, got {sign!r}")
     return (sign or 1) * positive("wedge", wedge) * wavelength_nm / TAU
@@ -121,7 +125,9 @@ def _stack(frames: ArrayLike | Sequence[ArrayLike], steps: Steps) -> Array:
         )
     check_size("the stack", stack.shape[1], stack.shape[2], len(stack))
     if len(stack) == 2 or (len(stack) == 1 and steps is not None):
-        raise MetrologyError(f"phase shifting needs at least 3 frames, got {len(stack)}; one carrier frame needs no steps")
+        raise MetrologyError(
+            f"phase shifting needs at least 3 frames, got {len(stack)}; one carrier frame needs no steps"
+        )
     return stack
 
 
@@ -133,7 +139,11 @@ def _locate(stack: Array, fringes: Fringes, aperture: Aperture) -> tuple[Pupil |
         return pupil_of_mask(region), region
     if aperture.kind != "search":
         return aperture.circle, region
-    found = find_carrier_pupil(stack[0], fringes, fringes.carrier) if fringes.carrier else find_pupil(fringes.modulation)
+    found = (
+        find_carrier_pupil(stack[0], fringes, fringes.carrier)
+        if fringes.carrier
+        else find_pupil(fringes.modulation)
+    )
     return found, region & found.mask(shape, inset_px=0.5) if found else region
 
 
@@ -151,7 +161,9 @@ def _spot_check(phase: Floats, fringes: Fringes) -> tuple[float, float]:
     modulation = fringes.modulation[rows, columns][np.isfinite(here)]
     if not len(modulation):
         modulation = fringes.modulation[np.isfinite(phase)]
-    return float((steps > np.pi).sum() / max(np.isfinite(steps).sum(), 1)), fringes.noise / float(np.median(modulation))
+    return float((steps > np.pi).sum() / max(np.isfinite(steps).sum(), 1)), fringes.noise / float(
+        np.median(modulation)
+    )
 
 
 def _notes(evidence: Evidence, circle: Pupil, aperture: Aperture) -> tuple[str, ...]:

@@ -25,10 +25,14 @@ def find_pupil(modulation: Floats, edge_width_px: float = 0.0) -> Pupil | None:
     rows, columns = (side // shrink for side in modulation.shape)
     if min(rows, columns) < 12:
         return None
-    coarse = cv2.resize(modulation[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA)
+    coarse = cv2.resize(
+        modulation[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA
+    )
     starts = sorted((_best_radius(coarse, *centre) for centre in _hough_centres(coarse)), key=lambda s: -s[0])
     for _, start in starts:
-        guess = Pupil((start.row + 0.5) * shrink - 0.5, (start.column + 0.5) * shrink - 0.5, start.radius_px * shrink)
+        guess = Pupil(
+            (start.row + 0.5) * shrink - 0.5, (start.column + 0.5) * shrink - 0.5, start.radius_px * shrink
+        )
         outer = _fit_edge(modulation, guess, 4.0 * shrink, edge_width_px, lit_inside=True)
         if outer and _holds_the_fringes(coarse, start):
             obstruction = _obstruction(modulation, outer, edge_width_px)
@@ -55,17 +59,23 @@ def _hough_centres(coarse: Floats) -> list[tuple[float, float]]:
     """Each edge point votes along its gradient. The root keeps a dim rim as visible as a bright one."""
     picture = cv2.GaussianBlur(np.sqrt(np.maximum(coarse, 0) / max(coarse.max(), 1e-30)), (0, 0), 1.5)
     slope_x, slope_y = cv2.Scharr(picture, -1, 1, 0), cv2.Scharr(picture, -1, 0, 1)
-    edges = np.flatnonzero(cv2.Canny(*((400 * s).astype(np.int16) for s in (slope_x, slope_y)), 60, 120, L2gradient=True))
+    edges = np.flatnonzero(
+        cv2.Canny(*((400 * s).astype(np.int16) for s in (slope_x, slope_y)), 60, 120, L2gradient=True)
+    )
     edges = edges[:: len(edges) // 800 + 1]
     direction = slope_x.flat[edges] + 1j * slope_y.flat[edges]
     row, column = np.divmod(edges, coarse.shape[1])
     radii = np.arange(4, 0.75 * max(coarse.shape), dtype=np.float32)
-    ballots = (column + 1j * row + 0.5 + 0.5j).astype(np.complex64) + np.outer(radii, direction / np.abs(direction))
+    ballots = (column + 1j * row + 0.5 + 0.5j).astype(np.complex64) + np.outer(
+        radii, direction / np.abs(direction)
+    )
     x, y = ballots.real.astype(np.int32), ballots.imag.astype(np.int32)
     inside = (x > 0) & (x < coarse.shape[1]) & (y > 0) & (y < coarse.shape[0])
     counts = np.bincount((y * coarse.shape[1] + x)[inside], minlength=coarse.size).reshape(coarse.shape)
     votes = cv2.GaussianBlur(counts.astype(np.float32), (0, 0), 2.0)
-    peaks = np.flatnonzero((votes == cv2.dilate(votes, np.ones((5, 5), np.uint8))) & (votes > 0.3 * votes.max()))
+    peaks = np.flatnonzero(
+        (votes == cv2.dilate(votes, np.ones((5, 5), np.uint8))) & (votes > 0.3 * votes.max())
+    )
     return [divmod(int(peak), coarse.shape[1]) for peak in peaks[np.argsort(-votes.flat[peaks])[:CANDIDATES]]]
 
 
@@ -102,7 +112,9 @@ def _holds_the_fringes(coarse: Floats, circle: Pupil) -> bool:
 
 def _obstruction(modulation: Floats, outer: Pupil, edge_width_px: float) -> float:
     radii = np.linspace(0, 0.97 * outer.radius_px, 100)
-    profiles = np.sort(np.nan_to_num(_rays(modulation, outer.row, outer.column, _circle_angles(60), radii)), axis=0)
+    profiles = np.sort(
+        np.nan_to_num(_rays(modulation, outer.row, outer.column, _circle_angles(60), radii)), axis=0
+    )
     level = profiles[len(profiles) * 2 // 3]
     edge = float(radii[np.argmax(level > 0.5 * level.max())])
     if edge < MIN_OBSTRUCTION * outer.radius_px:
@@ -114,7 +126,9 @@ def _obstruction(modulation: Floats, outer: Pupil, edge_width_px: float) -> floa
     return inner.radius_px / outer.radius_px
 
 
-def _fit_edge(modulation: Floats, circle: Pupil, search: float, blur: float, *, lit_inside: bool) -> Pupil | None:
+def _fit_edge(
+    modulation: Floats, circle: Pupil, search: float, blur: float, *, lit_inside: bool
+) -> Pupil | None:
     """Move `circle` onto the nearby edge: to the steepest points first, then by the area under each profile."""
     outwards = 1 if lit_inside else -1
     angles, offsets = _circle_angles(240), np.linspace(-search, search, 33) * outwards
@@ -122,7 +136,13 @@ def _fit_edge(modulation: Floats, circle: Pupil, search: float, blur: float, *, 
     drops = np.nan_to_num(profiles[:, :-4] - profiles[:, 4:])
     steepest = offsets[2:-2][drops.argmax(1)]
     seen = np.isfinite(profiles[:, 16])
-    fitted = _fit_circle(circle, angles[seen], np.where(drops.max(1) > 0, steepest, np.nan)[seen], search / 2, 2 * blur + search / 4)
+    fitted = _fit_circle(
+        circle,
+        angles[seen],
+        np.where(drops.max(1) > 0, steepest, np.nan)[seen],
+        search / 2,
+        2 * blur + search / 4,
+    )
     for _ in range(2):
         if fitted is None:
             return None
@@ -133,7 +153,9 @@ def _fit_edge(modulation: Floats, circle: Pupil, search: float, blur: float, *, 
         seen = np.isfinite(profiles).all(1)
         if seen.mean() < 0.15:
             return None
-        fitted = _fit_circle(fitted, angles[seen], _edge_by_area(profiles[seen]) * width / 8 * outwards, width / 2, blur)
+        fitted = _fit_circle(
+            fitted, angles[seen], _edge_by_area(profiles[seen]) * width / 8 * outwards, width / 2, blur
+        )
     return fitted
 
 

@@ -120,7 +120,9 @@ class Surface:
         """What a reader of the figures should know."""
         notes = self.record.notes
         if self.zernike_condition > MAX_CONDITION:
-            notes += ("The valid area fills too little of its circle for single Zernike coefficients to mean much.",)
+            notes += (
+                "The valid area fills too little of its circle for single Zernike coefficients to mean much.",
+            )
         return notes
 
     @property
@@ -143,7 +145,9 @@ def describe(raw: HeightMap, pupil: Pupil, remove: Terms, record: Record) -> Sur
     numbers = set(zernike.fringe_numbers(remove))
     count = np.count_nonzero(np.isfinite(raw.height_nm))
     if count <= 36:
-        raise MetrologyError(f"nothing valid: {count} pixels hold a height, too few for 36 terms; check the mask")
+        raise MetrologyError(
+            f"nothing valid: {count} pixels hold a height, too few for 36 terms; check the mask"
+        )
     terms = zernike.terms()
     fit = ZernikeFit(raw.height_nm, pupil)
     with_power, without_power = (
@@ -160,7 +164,11 @@ def describe(raw: HeightMap, pupil: Pupil, remove: Terms, record: Record) -> Sur
         values = fit.values[band]
         height[fit.window][band] = kept = values - fit.draw(taken, band)
         fitted = fit.draw(figure - taken, band)
-        for tally, each in (whole, kept), (other, values - fit.draw(alternative, band)), (residual, kept - fitted):
+        for tally, each in (
+            (whole, kept),
+            (other, values - fit.draw(alternative, band)),
+            (residual, kept - fitted),
+        ):
             _tally(each, fit.valid[band], tally)
         _tally(fitted, fit.valid[band], smooth)
     (pv, rms), (fit_pv, fit_rms), (_, residual_rms) = _pv_rms(whole), _pv_rms(smooth), _pv_rms(residual)

@@ -30,7 +30,9 @@ def screen(fringes: Fringes, region: Mask, *, edge_known: bool, min_modulation: 
     """Keep the pixels of `region` whose fringe is clear of the noise and not clipped."""
     area = np.count_nonzero(region)
     if area < MIN_PIXELS:
-        raise MetrologyError(f"nothing valid: the pupil and mask leave {area} pixels, and {MIN_PIXELS} are needed")
+        raise MetrologyError(
+            f"nothing valid: the pupil and mask leave {area} pixels, and {MIN_PIXELS} are needed"
+        )
     at = scattered(region.shape, int(4000 * region.size / area))
     levels = fringes.modulation[at][region[at]]
     typical = float(np.median(levels[levels >= 0.25 * np.percentile(levels, 99.5)]))
@@ -49,13 +51,17 @@ def screen(fringes: Fringes, region: Mask, *, edge_known: bool, min_modulation: 
             "too little that is valid; lower the exposure"
         )
     if kept < max(MIN_PIXELS, 0.05 * area * edge_known):
-        raise MetrologyError(f"nothing valid: only {kept} of {area} pixels in the pupil show fringes; check the pupil")
+        raise MetrologyError(
+            f"nothing valid: only {kept} of {area} pixels in the pupil show fringes; check the pupil"
+        )
     return Screened(valid, (area - kept - clipped) / area, clipped / area)
 
 
 def check_resolved(phase: Floats, valid: Mask) -> None:
     """Refuse fringes that reach two pixels a cycle, or that are mere noise. Scattered 4x4 patches decide."""
-    rows, columns = scattered((phase.shape[0] - 4, phase.shape[1] - 4), 3000) if min(phase.shape) > 4 else ([], [])
+    rows, columns = (
+        scattered((phase.shape[0] - 4, phase.shape[1] - 4), 3000) if min(phase.shape) > 4 else ([], [])
+    )
     if not len(rows):
         return
     patch = np.s_[np.add.outer(rows, np.arange(4))[:, :, None], np.add.outer(columns, np.arange(4))[:, None]]
@@ -85,5 +91,7 @@ def without_specks(valid: Mask) -> tuple[Mask, int]:
     areas = np.bincount(labels[valid], minlength=count)
     large = areas >= max(areas.sum() / 1000, 16)
     if areas[large].sum() < 0.5 * areas.sum():
-        raise MetrologyError("nothing valid but scattered specks: the fringes are too faint or saturated in most places")
+        raise MetrologyError(
+            "nothing valid but scattered specks: the fringes are too faint or saturated in most places"
+        )
     return large[labels], int(large.sum())

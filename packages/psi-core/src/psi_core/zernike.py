@@ -101,7 +101,9 @@ def fringe_numbers(names: Iterable[str | int] | str) -> tuple[int, ...]:
         elif group in GROUPS:
             numbers.update(GROUPS[group])
         elif group not in ("", "none"):
-            raise MetrologyError(f"unknown term {word!r}; use {', '.join(GROUPS)}, or Fringe numbers such as Z9 or Z1-Z9")
+            raise MetrologyError(
+                f"unknown term {word!r}; use {', '.join(GROUPS)}, or Fringe numbers such as Z9 or Z1-Z9"
+            )
     return tuple(sorted(numbers))
 
 

@@ -11,7 +11,9 @@ from metrology_kit.images import SUFFIXES, read_pages
 from metrology_kit.inputs import expand, files_in, folders_of_files, in_natural_order
 
 
-def file_groups(arguments: Iterable[str | Path], suffixes: Collection[str], skip: Collection[Path | None]) -> list[list[Path]]:
+def file_groups(
+    arguments: Iterable[str | Path], suffixes: Collection[str], skip: Collection[Path | None]
+) -> list[list[Path]]:
     """Each folder's files. Named files are grouped by their folder, and put in natural order whatever the shell did."""
     paths = expand(arguments)
     groups = [group for path in paths if path.is_dir() for group in folders_of_files(path, suffixes)]
@@ -20,7 +22,9 @@ def file_groups(arguments: Iterable[str | Path], suffixes: Collection[str], skip
     for _, group in groupby(sorted(named, key=_folder), key=_folder):
         groups.append(in_natural_order(group))
     skipped = {path.resolve() for path in skip if path}
-    kept = [[file for file in group if skipped.isdisjoint((file.resolve(), _folder(file)))] for group in groups]
+    kept = [
+        [file for file in group if skipped.isdisjoint((file.resolve(), _folder(file)))] for group in groups
+    ]
     return [group for group in kept if group] or groups
 
 

@@ -62,16 +62,24 @@ def save_surface(
         write_zygo_dat(folder / "surface.dat", surface.map)
     else:
         left_out.append("surface.dat")
-    if surface.wavelength_nm and grid_side(surface.pupil) ** 2 <= max(MAX_GRID_GROWTH * surface.height_nm.size, 1e6):
+    if surface.wavelength_nm and grid_side(surface.pupil) ** 2 <= max(
+        MAX_GRID_GROWTH * surface.height_nm.size, 1e6
+    ):
         write_codev_int(folder / "surface.int", surface.map, surface.pupil)
     else:
         left_out.append("surface.int")
     if report:
         from psi_core.commands.surface_report import surface_report
 
-        surface_report(analysis.title or job.name, job.files, surface, frame, result).write(folder / "report.html")
+        surface_report(analysis.title or job.name, job.files, surface, frame, result).write(
+            folder / "report.html"
+        )
     if left_out:
-        reason = "the map's size or range is beyond the format" if surface.wavelength_nm else "no wavelength was given"
+        reason = (
+            "the map's size or range is beyond the format"
+            if surface.wavelength_nm
+            else "no wavelength was given"
+        )
         result["notes"] = [*result["notes"], f"Not written, since {reason}: {', '.join(left_out)}."]
     return result
 
@@ -81,7 +89,11 @@ def _describe(surface: Surface, analysis: Analysis) -> dict[str, Any]:
     terms = zernike.terms(analysis.zernike_order, analysis.zernike_terms)
     listed = surface.zernike(analysis.zernike_order, len(terms), normalized=analysis.zernike_normalized)
     figures = {name: getattr(surface, name) for name in FIGURES}
-    limits = {"PV": ("pv_nm", analysis.max_pv_nm), "PVr": ("pvr_nm", analysis.max_pvr_nm), "RMS": ("rms_nm", analysis.max_rms_nm)}
+    limits = {
+        "PV": ("pv_nm", analysis.max_pv_nm),
+        "PVr": ("pvr_nm", analysis.max_pvr_nm),
+        "RMS": ("rms_nm", analysis.max_rms_nm),
+    }
     return figures | {
         "exceeded": [
             f"{label} of {length(figures[name])} exceeds the limit of {limit:g} nm."
@@ -99,7 +111,9 @@ def _describe(surface: Surface, analysis: Analysis) -> dict[str, Any]:
             "annular_obstruction": surface.pupil.obstruction,
             "terms": [
                 {"number": number, "n": term[0], "m": term[1], "name": zernike.name(term), "nm": value}
-                for number, (term, value) in enumerate(zip(terms, listed, strict=True), analysis.zernike_order != "ansi")
+                for number, (term, value) in enumerate(
+                    zip(terms, listed, strict=True), analysis.zernike_order != "ansi"
+                )
             ],
         },
         "slope": {"rms": slopes.rms, "unit": slopes.unit},
@@ -128,7 +142,9 @@ def _evidence(surface: Surface) -> dict[str, object] | None:
 
 def length(nanometres: float) -> str:
     """Four significant figures, without an exponent."""
-    digits = np.format_float_positional(round(nanometres, 6) + 0.0, 4, unique=False, fractional=False, trim="k")
+    digits = np.format_float_positional(
+        round(nanometres, 6) + 0.0, 4, unique=False, fractional=False, trim="k"
+    )
     return f"{digits.rstrip('.')} nm"
 
 

@@ -22,19 +22,34 @@ FOOTER = (
 )
 
 
-def surface_report(title: str, files: Sequence[Path], surface: Surface, frame: Array | None, result: Mapping[str, Any]) -> Report:
+def surface_report(
+    title: str, files: Sequence[Path], surface: Surface, frame: Array | None, result: Mapping[str, Any]
+) -> Report:
     removed = "Removed: " + (", ".join(surface.removed) or "nothing") + "."
     sections = [
         Section("Surface", [plots.height(surface, removed), _figures(surface, result)]),
-        Section("Profiles and fine structure", [
-            plots.profiles(surface), plots.spectrum(result["psd"]), plots.figure(surface), plots.residual(surface)
-        ]),
-        Section("Zernike terms", [plots.zernike_bars(surface, result["zernike"]), *_zernike_tables(result["zernike"])]),
+        Section(
+            "Profiles and fine structure",
+            [
+                plots.profiles(surface),
+                plots.spectrum(result["psd"]),
+                plots.figure(surface),
+                plots.residual(surface),
+            ],
+        ),
+        Section(
+            "Zernike terms",
+            [plots.zernike_bars(surface, result["zernike"]), *_zernike_tables(result["zernike"])],
+        ),
     ]
     if frame is not None and surface.record.evidence:
         fringes = surface.record.evidence.fringes
-        sections.append(Section("Fringes and pupil", [plots.fringes(surface, frame), plots.modulation(surface, fringes)]))
-    sections.append(Section("How it was measured", [_conditions(files, surface, result), _quality(surface, result)]))
+        sections.append(
+            Section("Fringes and pupil", [plots.fringes(surface, frame), plots.modulation(surface, fringes)])
+        )
+    sections.append(
+        Section("How it was measured", [_conditions(files, surface, result), _quality(surface, result)])
+    )
     return Report(
         title=title,
         subtitle=f"Surface report, {date.today().isoformat()}. {removed}",
@@ -52,9 +67,15 @@ def _headlines(surface: Surface, result: Mapping[str, Any]) -> list[Headline]:
 
     figures = {"PV": surface.pv_nm, "PVr": surface.pvr_nm, "RMS": surface.rms_nm}
     headlines = [Headline(label, length(value), waves(value)) for label, value in figures.items()]
-    headlines.append(Headline("Power (Z4)", length(surface.power_nm), "removed" if "power" in surface.removed else "left in"))
+    headlines.append(
+        Headline(
+            "Power (Z4)", length(surface.power_nm), "removed" if "power" in surface.removed else "left in"
+        )
+    )
     if result["strehl"] is not None:
-        headlines.append(Headline("Strehl ratio", f"{result['strehl']:.3f}", f"at {surface.wavelength_nm:g} nm"))
+        headlines.append(
+            Headline("Strehl ratio", f"{result['strehl']:.3f}", f"at {surface.wavelength_nm:g} nm")
+        )
     return headlines
 
 
@@ -66,7 +87,9 @@ def _figures(surface: Surface, result: Mapping[str, Any]) -> Table:
         ("Beyond 36 terms", "", length(surface.residual_rms_nm)),
     ]
     if result["slope"]["rms"] is not None:
-        rows.append(("Slope", "", f"{result['slope']['rms']:.4g} {result['slope']['unit'].replace('urad', 'µrad')}"))
+        rows.append(
+            ("Slope", "", f"{result['slope']['rms']:.4g} {result['slope']['unit'].replace('urad', 'µrad')}")
+        )
     limits = [
         f"{label} {limit:g} nm"
         for label in ("PV", "PVr", "RMS")
@@ -79,26 +102,53 @@ def _figures(surface: Surface, result: Mapping[str, Any]) -> Table:
 
 
 def _zernike_tables(listed: Mapping[str, Any]) -> list[Table]:
-    rows = [(f"Z{term['number']}  {term['name']}", f"{term['n']}, {term['m']}", f"{term['nm']:.3f}") for term in listed["terms"]]
+    rows = [
+        (f"Z{term['number']}  {term['name']}", f"{term['n']}, {term['m']}", f"{term['nm']:.3f}")
+        for term in listed["terms"]
+    ]
     first = min(len(rows), max((len(rows) - 12) // 2, 11))
     middle = (first + len(rows) + 1) // 2
-    return [Table(part, ("Term", "n, m", "nm")) for part in (rows[:first], rows[first:middle], rows[middle:]) if part]
+    return [
+        Table(part, ("Term", "n, m", "nm"))
+        for part in (rows[:first], rows[first:middle], rows[middle:])
+        if part
+    ]
 
 
 def _conditions(files: Sequence[Path], surface: Surface, result: Mapping[str, Any]) -> Table:
     pupil, record, pixel_mm = surface.pupil, surface.record, surface.raw.pixel_mm
     kind = {"found": "Found", "given": "Given", "enclosing": "Not round; enclosing circle"}[pupil.source]
     rows = [
-        ("Input", files[0].name if len(files) == 1 else f"{len(files)} files, {files[0].name} to {files[-1].name}"),
-        ("Wavelength", f"{surface.wavelength_nm:g} nm, wedge {surface.raw.wedge:g}" if surface.wavelength_nm else "Not stated"),
+        (
+            "Input",
+            files[0].name if len(files) == 1 else f"{len(files)} files, {files[0].name} to {files[-1].name}",
+        ),
+        (
+            "Wavelength",
+            f"{surface.wavelength_nm:g} nm, wedge {surface.raw.wedge:g}"
+            if surface.wavelength_nm
+            else "Not stated",
+        ),
         ("Pupil", f"{kind}: row {pupil.row:.2f}, column {pupil.column:.2f}, radius {pupil.radius_px:.2f} px"),
         ("Obstruction", f"{pupil.obstruction:.1%} of the diameter" if pupil.obstruction else "None"),
-        ("Scale", f"{pixel_mm:.4g} mm a pixel, {2 * pupil.radius_px * pixel_mm:.4g} mm across" if pixel_mm else "Not stated"),
+        (
+            "Scale",
+            f"{pixel_mm:.4g} mm a pixel, {2 * pupil.radius_px * pixel_mm:.4g} mm across"
+            if pixel_mm
+            else "Not stated",
+        ),
         ("Sign", "Known" if surface.sign_known else "Unknown"),
-        ("Reference", Path(result["settings"]["reference"]).name + " subtracted" if record.reference_subtracted else "None"),
+        (
+            "Reference",
+            Path(result["settings"]["reference"]).name + " subtracted"
+            if record.reference_subtracted
+            else "None",
+        ),
         (
             "Conic null",
-            "Conic {constant:g}, radius {radius_mm:g} mm, diameter {diameter_mm:g} mm".format(**result["conic"])
+            "Conic {constant:g}, radius {radius_mm:g} mm, diameter {diameter_mm:g} mm".format(
+                **result["conic"]
+            )
             if record.conic
             else "None: heights are against the reference sphere or flat",
         ),
@@ -110,7 +160,12 @@ def _quality(surface: Surface, result: Mapping[str, Any]) -> Table:
     record, evidence = surface.record, surface.record.evidence
     rows = [("Valid pixels", f"{result['valid_pixels']:,}")]
     if record.repeatability_nm is not None:
-        rows.append(("Average", f"Of {record.averaged}; each differs from it by {length(record.repeatability_nm)} RMS"))
+        rows.append(
+            (
+                "Average",
+                f"Of {record.averaged}; each differs from it by {length(record.repeatability_nm)} RMS",
+            )
+        )
     if evidence is None:
         return Table(rows)
     fringes = evidence.fringes

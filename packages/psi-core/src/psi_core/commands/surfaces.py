@@ -55,7 +55,9 @@ class Frames:
     def surface(self, job: Job, analysis: Analysis) -> tuple[Surface, Array]:
         steps, gap = self.steps(), numbering_gap(job.files)
         if gap and steps is not None and np.ndim(steps) == 0:
-            raise MetrologyError(f"{gap}, so the steps are not equal; add the missing frame, or leave the steps out")
+            raise MetrologyError(
+                f"{gap}, so the steps are not equal; add the missing frame, or leave the steps out"
+            )
         frames = read_frames(job.files)
         surface = measure(
             frames,
@@ -101,7 +103,9 @@ class Maps:
 
     def surface(self, job: Job, analysis: Analysis) -> tuple[Surface, None]:
         heights, pupil, mask = self.reference(job.files[0], analysis), _pupil(analysis), _mask(analysis)
-        return analyze(heights, remove=analysis.remove, pupil=pupil, valid=mask, diameter_mm=analysis.diameter_mm), None
+        return analyze(
+            heights, remove=analysis.remove, pupil=pupil, valid=mask, diameter_mm=analysis.diameter_mm
+        ), None
 
     def reference(self, path: Path, analysis: Analysis) -> HeightMap:
         heights = read_map(path, unit=self.unit, wavelength_nm=analysis.wavelength_nm)
@@ -129,7 +133,9 @@ class SurfaceWork:
             surface = subtract(surface, self.reference)
         if analysis.conic is not None and analysis.radius_mm and analysis.diameter_mm:
             surface = null_conic(surface, Conic(analysis.conic, analysis.radius_mm, analysis.diameter_mm))
-        return save_surface(folder, job, surface, frame, self.source.command, analysis, self.source.settings, self.report)
+        return save_surface(
+            folder, job, surface, frame, self.source.command, analysis, self.source.settings, self.report
+        )
 
     @cached_property
     def reference(self) -> HeightMap | None:
@@ -143,7 +149,9 @@ class SurfaceWork:
             raise MetrologyError(f"{job.name}: {error}") from error
 
 
-def measure_frames(inputs: Sequence[str], demodulation: Demodulation, analysis: Analysis, finish: Finish) -> None:
+def measure_frames(
+    inputs: Sequence[str], demodulation: Demodulation, analysis: Analysis, finish: Finish
+) -> None:
     if analysis.wavelength_nm is None:
         raise MetrologyError("the wavelength is never assumed; give it, such as --wavelength-nm 632.8")
     groups = file_groups(inputs, SUFFIXES, [analysis.mask, analysis.reference])
@@ -151,7 +159,12 @@ def measure_frames(inputs: Sequence[str], demodulation: Demodulation, analysis: 
 
 
 def analyze_maps(inputs: Sequence[str], unit: str | None, analysis: Analysis, finish: Finish) -> None:
-    _run(file_jobs(file_groups(inputs, MAP_SUFFIXES, [analysis.mask, analysis.reference])), Maps(unit), analysis, finish)
+    _run(
+        file_jobs(file_groups(inputs, MAP_SUFFIXES, [analysis.mask, analysis.reference])),
+        Maps(unit),
+        analysis,
+        finish,
+    )
 
 
 def _run(jobs: list[Job], source: Source, analysis: Analysis, finish: Finish) -> None:
@@ -170,7 +183,9 @@ def _check(analysis: Analysis) -> None:
     _pupil(analysis)
     if analysis.sign not in (None, 1, -1):
         raise MetrologyError(f"--sign is 1 or -1, got {analysis.sign}")
-    if (analysis.conic is None) != (analysis.radius_mm is None) or (analysis.radius_mm and not analysis.diameter_mm):
+    if (analysis.conic is None) != (analysis.radius_mm is None) or (
+        analysis.radius_mm and not analysis.diameter_mm
+    ):
         raise MetrologyError("a conic null needs all of --conic, --radius-mm and --diameter-mm")
     for name in "diameter_mm", "radius_mm", "max_pv_nm", "max_pvr_nm", "max_rms_nm":
         if getattr(analysis, name) is not None:
@@ -203,4 +218,6 @@ def _numbers(option: str, text: str) -> list[float]:
     try:
         return [float(word) for word in re.split(r"[,\s]+", text.strip(" ,()[]"))]
     except ValueError:
-        raise MetrologyError(f"{option} takes numbers with commas between them, such as 0,90.5,181; got {text!r}") from None
+        raise MetrologyError(
+            f"{option} takes numbers with commas between them, such as 0,90.5,181; got {text!r}"
+        ) from None

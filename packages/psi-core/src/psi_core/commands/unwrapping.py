@@ -48,15 +48,23 @@ class UnwrapWork:
         if not pages:
             raise MetrologyError(f"{job.files[0]} holds no picture")
         torn = max(page["cut_share"] for page in pages) > TORN_SHARE
-        notes = ["Many neighbours differ by over half a cycle: much of the map is noise, or too steep to resolve."] * torn
-        result = result_header("psi-core", "unwrap", SCHEMA) | {"pages": pages, "notes": notes, "settings": asdict(self)}
+        notes = [
+            "Many neighbours differ by over half a cycle: much of the map is noise, or too steep to resolve."
+        ] * torn
+        result = result_header("psi-core", "unwrap", SCHEMA) | {
+            "pages": pages,
+            "notes": notes,
+            "settings": asdict(self),
+        }
         if self.report:
             _write_report(folder / "report.html", job.name, first[0], first[1], result)
         return result
 
     def _radians(self, page: Array) -> Floats:
         if page.ndim == 3 and np.ptp(page, axis=2).max() > 0.03 * page.max():
-            raise MetrologyError("the map is in false colours; save the phase as grey levels, float TIFF or .npy")
+            raise MetrologyError(
+                "the map is in false colours; save the phase as grey levels, float TIFF or .npy"
+            )
         values = page if page.ndim == 2 else page[..., 1]
         if self.cycle is not None:
             return np.asarray(values.astype(np.float64) * (TAU / self.cycle))
@@ -68,7 +76,9 @@ class UnwrapWork:
         return values
 
 
-def unwrap_files(inputs: Sequence[str], method: str, mask: Path | None, cycle: float | None, finish: Finish) -> None:
+def unwrap_files(
+    inputs: Sequence[str], method: str, mask: Path | None, cycle: float | None, finish: Finish
+) -> None:
     work = UnwrapWork(method, mask, None if cycle is None else positive("--cycle", cycle), finish.report)
     jobs = file_jobs(file_groups(inputs, SUFFIXES, [mask]))
     run_command(jobs, work, _summary, finish.output, processes=finish.processes, as_json=finish.as_json)
@@ -79,14 +89,19 @@ def _following(phase: Floats, previous: Floats | None) -> Floats:
     if previous is None:
         return phase
     if previous.shape != phase.shape:
-        raise MetrologyError(f"mixed page sizes, {previous.shape} and {phase.shape}; save each size in a file of its own")
+        raise MetrologyError(
+            f"mixed page sizes, {previous.shape} and {phase.shape}; save each size in a file of its own"
+        )
     change = (phase - previous)[np.isfinite(phase) & np.isfinite(previous)]
     return phase - TAU * np.rint(np.median(change) / TAU) if len(change) else phase
 
 
 def _figures(phase: Floats) -> dict[str, float]:
     steps = [np.abs(np.diff(phase, axis=axis)) for axis in (0, 1)]
-    cut, whole = sum(np.count_nonzero(step > np.pi) for step in steps), sum(np.isfinite(step).sum() for step in steps)
+    cut, whole = (
+        sum(np.count_nonzero(step > np.pi) for step in steps),
+        sum(np.isfinite(step).sum() for step in steps),
+    )
     return {
         "valid_share": float(np.isfinite(phase).mean()),
         "span_rad": float(np.nanmax(phase) - np.nanmin(phase)),

@@ -31,8 +31,12 @@ def read_map(path: str | Path, *, unit: str | None = None, wavelength_nm: float 
         case ".tif" | ".tiff" | ".npy":
             heights = tiff.read_plain_map(path, unit, wavelength_nm)
         case _:
-            raise MetrologyError(f"{path} is no map of heights that is known here; those end in {', '.join(MAP_SUFFIXES)}")
+            raise MetrologyError(
+                f"{path} is no map of heights that is known here; those end in {', '.join(MAP_SUFFIXES)}"
+            )
     stated = heights.wavelength_nm
     if stated and wavelength_nm and abs(stated / wavelength_nm - 1) > 1e-3:
-        raise MetrologyError(f"{path} was measured at {stated:g} nm, not {wavelength_nm:g}; leave the wavelength out")
+        raise MetrologyError(
+            f"{path} was measured at {stated:g} nm, not {wavelength_nm:g}; leave the wavelength out"
+        )
     return replace(heights, wavelength_nm=stated or wavelength_nm)

@@ -48,23 +48,31 @@ def read_zygo_dat(path: Path) -> HeightMap:
     with reading(path, "a Zygo .dat file"):
         headers = np.fromfile(path, HEADER, 1)
         if not len(headers) or headers["magic"][0] not in MAGIC_NUMBERS:
-            raise MetrologyError(f"{path} does not start like a Zygo .dat file; export it again from MetroPro or Mx")
+            raise MetrologyError(
+                f"{path} does not start like a Zygo .dat file; export it again from MetroPro or Mx"
+            )
         header = headers[0]
         check_size(path, int(header["height"]), int(header["width"]))
         start = int(header["size"]) + int(header["intensity_bytes"])
-        return _heights(path, header, np.fromfile(path, ">i4", int(header["height"]) * int(header["width"]), offset=start))
+        return _heights(
+            path, header, np.fromfile(path, ">i4", int(header["height"]) * int(header["width"]), offset=start)
+        )
 
 
 def read_zygo_asc(path: Path) -> HeightMap:
     with reading(path, "a Zygo .asc file"):
         *lines, rest = path.read_text(encoding="latin-1").split("\n", 14)
         if not lines or "Zygo ASCII Data File" not in lines[0]:
-            raise MetrologyError(f"{path} does not start with 'Zygo ASCII Data File'; export it again from MetroPro or Mx")
+            raise MetrologyError(
+                f"{path} does not start with 'Zygo ASCII Data File'; export it again from MetroPro or Mx"
+            )
         header = np.zeros(1, HEADER)[0]
         header["left"], header["top"], header["width"], header["height"] = lines[3].split()
         header["comment"] = lines[4].encode("latin-1")
         optics = lines[7].replace(",", ".").split()
-        header["wedge"], header["wavelength_m"], header["obliquity"], header["pixel_m"] = (optics[i] for i in (1, 2, 4, 6))
+        header["wedge"], header["wavelength_m"], header["obliquity"], header["pixel_m"] = (
+            optics[i] for i in (1, 2, 4, 6)
+        )
         header["resolution"] = lines[10].split()[0]
         _, _, phase, *closed = rest.split("#")
         counts = np.array(phase.split(), np.int64)
@@ -79,10 +87,14 @@ def _heights(path: Path, header: np.void, counts: Array) -> HeightMap:
             "it is cut short, or was saved without phase data"
         )
     # The shortest decimal that gives the stored float32, so that 632.8 stays 632.8.
-    wedge, wavelength_m, obliquity, pixel_m = (float(str(header[k])) for k in ("wedge", "wavelength_m", "obliquity", "pixel_m"))
+    wedge, wavelength_m, obliquity, pixel_m = (
+        float(str(header[k])) for k in ("wedge", "wavelength_m", "obliquity", "pixel_m")
+    )
     wavelength_nm = round(wavelength_m * 1e9, 6)
     if not wedge * obliquity > 0:
-        raise MetrologyError(f"{path} states a scale factor of {wedge} and an obliquity of {obliquity}; both must be positive")
+        raise MetrologyError(
+            f"{path} states a scale factor of {wedge} and an obliquity of {obliquity}; both must be positive"
+        )
     scale = wedge * obliquity * wavelength_nm / COUNTS_PER_FRINGE[int(header["resolution"])]
     return HeightMap(
         np.where(counts >= INVALID, np.nan, counts * scale).reshape(shape),
@@ -123,7 +135,9 @@ def write_zygo_dat(path: str | Path, heights: HeightMap) -> None:
     }
     for name, value in stated.items():
         header[name] = value
-    Path(path).write_bytes(bytes(header.data) + np.where(np.isfinite(counts), counts, INVALID).astype(">i4").tobytes())
+    Path(path).write_bytes(
+        bytes(header.data) + np.where(np.isfinite(counts), counts, INVALID).astype(">i4").tobytes()
+    )
 
 
 def fits_zygo_dat(heights: HeightMap) -> bool:

@@ -42,7 +42,10 @@ def shifted_fringes(frames: Array, steps: Steps = None, allowed: Mask | None = N
         check_variety(frames, sample)
         fit, notes = estimate_steps(sample), ()
         check_estimate(frames, sample, fit)
-        weights, method = np.linalg.pinv(design_matrix(fit.steps, fit.gains)), "least squares on estimated steps"
+        weights, method = (
+            np.linalg.pinv(design_matrix(fit.steps, fit.gains)),
+            "least squares on estimated steps",
+        )
     noise = _frame_noise(frames, sample, fit, weights)
     modulation_noise = noise * float(np.sqrt((weights[1:] ** 2).sum() / 2))
     check_modulation(frames, weights @ fit.straighten(sample.levels).T, modulation_noise)
@@ -54,7 +57,16 @@ def shifted_fringes(frames: Array, steps: Steps = None, allowed: Mask | None = N
 
     def demodulate(band: slice) -> None:
         sine = np.empty_like(phase[band])
-        _project(frames, band.start, weights.astype(np.float32), camera, sine, phase[band], modulation[band], clipped[band])
+        _project(
+            frames,
+            band.start,
+            weights.astype(np.float32),
+            camera,
+            sine,
+            phase[band],
+            modulation[band],
+            clipped[band],
+        )
         np.arctan2(sine, phase[band], out=phase[band])
 
     over_bands(demodulate, frames.shape, 2**16 // frames.shape[2] + 1)
@@ -71,7 +83,9 @@ def _checked_steps(steps: ArrayLike | str, count: int) -> Floats:
     if np.ndim(steps) == 0:
         shifts = np.arange(count) * shifts
     if shifts.shape != (count,) or not np.isfinite(shifts).all():
-        raise MetrologyError(f"{count} frames need {count} finite steps, or one common increment; got {shifts}")
+        raise MetrologyError(
+            f"{count} frames need {count} finite steps, or one common increment; got {shifts}"
+        )
     if np.abs(np.diff(shifts)).min() > 2 * np.pi + 1e-6:
         raise MetrologyError(f"steps {shifts} are each over a full cycle; give radians, not degrees")
     if np.linalg.cond(design_matrix(shifts)) > 1e3:
@@ -97,7 +111,9 @@ def _disagreement(sample: Sample, given: Floats) -> tuple[str, ...]:
     worst = min(np.abs(np.angle(np.exp(1j * (stated - sign * shown)))).max() for sign in (1, -1))
     if worst < STEP_DISAGREEMENT + 5 * fit.step_uncertainty:
         return ()
-    return (f"The frames show steps of {degrees_text(shown)} degrees, not the given ones. Leave the steps out to use those.",)
+    return (
+        f"The frames show steps of {degrees_text(shown)} degrees, not the given ones. Leave the steps out to use those.",
+    )
 
 
 def _frame_noise(frames: Array, sample: Sample, fit: Calibration, weights: Floats) -> float:
@@ -114,14 +130,25 @@ def _frame_noise(frames: Array, sample: Sample, fit: Calibration, weights: Float
 
 @kernel
 def _project(
-    frames: Array, top: int, weights: Floats, camera: Floats, sine: Floats, cosine: Floats, modulation: Floats, clipped: Mask
+    frames: Array,
+    top: int,
+    weights: Floats,
+    camera: Floats,
+    sine: Floats,
+    cosine: Floats,
+    modulation: Floats,
+    clipped: Mask,
 ) -> None:
     """Apply the weights to a band of rows. A pixel is clipped if it touches an extreme that its fringe passes."""
     middle, half_range, square, cube, floor, ceiling, lowest, highest = camera.astype(np.float32)
     columns = frames.shape[2]
     square, cube = square / half_range, cube / (half_range * half_range)
     total = np.array([weights[0].sum() - np.float32(1), weights[1].sum(), weights[2].sum()]) * middle
-    a, least, most = np.empty(columns, np.float32), np.empty(columns, np.float32), np.empty(columns, np.float32)
+    a, least, most = (
+        np.empty(columns, np.float32),
+        np.empty(columns, np.float32),
+        np.empty(columns, np.float32),
+    )
     for r in range(len(sine)):
         x, y = cosine[r], sine[r]
         a.fill(total[0]), x.fill(total[1]), y.fill(total[2]), least.fill(np.inf), most.fill(-np.inf)
@@ -140,4 +167,6 @@ def _project(
             b = np.sqrt(x[c] * x[c] + y[c] * y[c])
             modulation[r, c] = b if b < np.inf else 0
             b *= np.float32(0.995)
-            clipped[r, c] = ((most[c] >= ceiling) & (a[c] + b > highest)) | ((least[c] <= floor) & (a[c] - b < lowest))
+            clipped[r, c] = ((most[c] >= ceiling) & (a[c] + b > highest)) | (
+                (least[c] <= floor) & (a[c] - b < lowest)
+            )

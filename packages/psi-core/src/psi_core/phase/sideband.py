@@ -57,7 +57,10 @@ def sideband(picture: Floats, carrier: Carrier, radius: float | None = None) -> 
     down, along = (fft.fftfreq(side).astype(np.float32) for side in picture.shape)
 
     def distance(sign: int) -> Floats:
-        rise, run = ((axis - sign * centre + 0.5) % 1 - 0.5 for axis, centre in zip((down, along), carrier, strict=True))
+        rise, run = (
+            (axis - sign * centre + 0.5) % 1 - 0.5
+            for axis, centre in zip((down, along), carrier, strict=True)
+        )
         return np.asarray(np.sqrt(rise[:, None] ** 2 + run**2))
 
     near, twin = distance(1), distance(-1)

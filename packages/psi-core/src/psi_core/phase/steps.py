@@ -162,7 +162,11 @@ def _normal_equations(levels: Floats, smooth: _SmoothBasis, fit: Calibration) ->
     noise = max((residual**2).sum() / (pixels * max(count - 3, 1)), (1e-5 * fit.half_range) ** 2)
     maps = [
         (background, solve[0], noise * solve[0] @ solve[0]),
-        (modulation, np.outer(cosine, solve[1]) + np.outer(sine, solve[2]), noise * (solve[1:] ** 2).sum() / 2),
+        (
+            modulation,
+            np.outer(cosine, solve[1]) + np.outer(sine, solve[2]),
+            noise * (solve[1:] ** 2).sum() / 2,
+        ),
     ]
     trends = [smooth.detrend(values, variance, modulation.mean()) for values, _, variance in maps]
 

@@ -61,7 +61,9 @@ def unwrap(
     if valid is not None:
         usable &= mask_of_shape("valid", valid, phase.shape)
     if not usable.any():
-        raise MetrologyError("nothing valid to unwrap: every pixel is masked or NaN (valid=True means usable)")
+        raise MetrologyError(
+            "nothing valid to unwrap: every pixel is masked or NaN (valid=True means usable)"
+        )
     if not span <= WIDEST:
         _check_span(phase[usable])
     return METHODS[method](phase, usable, None if quality is None else _weights(quality, usable))
@@ -92,8 +94,12 @@ def _weights(quality: ArrayLike, usable: Mask) -> Floats:
     """Quality scaled to 0..1."""
     given = float_map("quality", quality)
     if given.shape != usable.shape:
-        raise MetrologyError(f"quality has shape {given.shape}, but the phase has {usable.shape}; they must match")
+        raise MetrologyError(
+            f"quality has shape {given.shape}, but the phase has {usable.shape}; they must match"
+        )
     weight = np.where(usable & np.isfinite(given), given, 0)
     if weight.min() < 0 or weight.max() == 0:
-        raise MetrologyError("quality must be non-negative and above zero somewhere; larger means more reliable")
+        raise MetrologyError(
+            "quality must be non-negative and above zero somewhere; larger means more reliable"
+        )
     return np.asarray(weight / weight.max(), dtype=np.float32)

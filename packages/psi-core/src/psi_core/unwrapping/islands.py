@@ -18,13 +18,17 @@ SLOPE_CHANGE = 0.003
 def bridge_islands(unwrapped: Floats, valid: Mask) -> None:
     """Shift each island by whole cycles, in place, trusting the best-supported crossings first."""
     count, labels = cv2.connectedComponents(valid.view(np.uint8), connectivity=4)
-    crossings = np.concatenate([_crossings(unwrapped, labels), _crossings(unwrapped.T.copy(), labels.T.copy())])
+    crossings = np.concatenate(
+        [_crossings(unwrapped, labels), _crossings(unwrapped.T.copy(), labels.T.copy())]
+    )
     first, second, lead, weight = crossings.T
     swapped = first > second
     keys = np.where(swapped, second * count + first, first * count + second).astype(np.int64)
     pairs, pair = np.unique(keys, return_inverse=True)
     support = np.bincount(pair, weight)
-    leads = np.rint(np.bincount(pair, np.where(swapped, -lead, lead) * weight) / support / TAU).astype(np.int64)
+    leads = np.rint(np.bincount(pair, np.where(swapped, -lead, lead) * weight) / support / TAU).astype(
+        np.int64
+    )
     order = np.argsort(-support)
     unwrapped += (TAU * _cycles(count, pairs[order], leads[order]))[labels]
 
