@@ -72,6 +72,7 @@ def _shows_fringes(frame: Array) -> bool:
     """Whether much of the lit area lies well below the crests near it. This only chooses the wording."""
     picture = np.nan_to_num(frame, posinf=0, neginf=0).astype(np.float32)
     small = cv2.blur(cv2.resize(picture, (256, 256), interpolation=cv2.INTER_AREA), (3, 3))
+    small = np.pad(small, 33)
     crests = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((65, 65), np.uint8))
     lit = crests > 0.3 * crests.max()
     return bool(lit.any() and np.mean(small[lit] < 0.6 * crests[lit]) > 0.1)

@@ -18,6 +18,8 @@ from psi_core.phase.sampling import Sample
 SMOOTH_DEGREE = 6
 BLOTCHES = 200
 """Unevenness beyond the noise counts as this many independent patches, however many pixels see it."""
+UNEQUAL = np.radians(6)
+"""How far a frame is expected to lie from an even series of steps. It decides only where the data cannot."""
 SIGNIFICANT = 20.0
 """The fall in chi-squared, beyond two per parameter, for which flicker or a bent response is admitted."""
 
@@ -55,9 +57,15 @@ def estimate_steps(sample: Sample) -> Calibration:
 
 
 def _increasing(steps: Floats) -> Floats:
+    series = _continuous(steps)
+    return series if np.sin(np.diff(series)).sum() >= 0 else -series
+
+
+def _continuous(steps: Floats) -> Floats:
+    """From 0, without the whole cycles that would make the series turn back."""
     increments = np.angle(np.exp(1j * np.diff(steps)))
-    increments *= -1 if np.sin(increments).sum() < 0 else 1
-    increments[increments < -2] += 2 * np.pi
+    direction = -1 if np.sin(increments).sum() < 0 else 1
+    increments[direction * increments < -2] += direction * 2 * np.pi
     return np.concatenate([[0], np.cumsum(increments)])
 
 
@@ -87,7 +95,7 @@ class _SmoothBasis:
         order = np.add.outer(*[np.arange(SMOOTH_DEGREE + 1)] * 2).ravel()
         kept = order <= SMOOTH_DEGREE
         self.terms = chebyshev.chebvander2d(y, x, (SMOOTH_DEGREE,) * 2)[:, kept]
-        self.relative_size = np.where(order == 0, 1e3, 0.5 * 0.45**order)[kept]
+        self.relative_size = np.where(order == 0, 1e3, 0.55**order)[kept]
 
     def detrend(self, values: Floats, noise: float, level: float) -> tuple[Floats, Floats, Floats, Floats]:
         """The smooth part, each pixel's weight, the weighted terms, and their posterior covariance."""
@@ -108,13 +116,18 @@ def _refine(levels: Floats, smooth: _SmoothBasis, fit: Calibration) -> tuple[Cal
     count = levels.shape[1]
     # Parameters: the steps, the gains, then the two bends, which all frames share.
     groups = [np.arange(count, 2 * count), np.array([2 * count]), np.array([2 * count + 1])]
-    prior = np.concatenate([np.full(count, 3.0), np.full(count, 0.2), [0.3, 0.3]]) ** -2
+    prior = np.diag(np.concatenate([np.full(count, np.inf), np.full(count, 0.2), [0.3, 0.3]]) ** -2)
+    even = np.linalg.qr(np.vander(np.arange(count), 2))[0]
+    uneven = np.eye(count) - even @ even.T
     free = np.arange(1, count)
     for _ in range(40):
         normal, gradient, misfit = _normal_equations(levels, smooth, fit)
-        normal += np.diag(prior)
+        # A step that is plainly out of line is not pulled back.
+        series = _continuous(fit.steps)
+        prior[:count, :count] = uneven / max(UNEQUAL**2, series @ uneven @ series / (count - 2)) + 1e-3 * np.eye(count)
+        normal += prior
         normal[count:-2, count:-2] += 1e8  # the mean gain stays 1
-        gradient -= prior * np.concatenate([np.zeros(count), fit.gains - 1, fit.bend])
+        gradient -= prior @ np.concatenate([uneven @ series, fit.gains - 1, fit.bend])
         change, gain = _solve(normal, gradient, free)
         if np.abs(change).max() < 0.02:
             for group in [group for group in groups if group[0] not in free]:
