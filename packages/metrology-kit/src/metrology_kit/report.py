@@ -49,6 +49,8 @@ class Section:
 
     title: str
     parts: Sequence[Picture | Table]
+    tall_first: bool = False
+    """The second and third part both stand beside the first."""
 
 
 @dataclass(frozen=True)

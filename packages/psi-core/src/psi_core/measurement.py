@@ -155,7 +155,7 @@ def _unwrapped(wrapped: Floats, valid: Mask, unwrapper: Unwrapper | str) -> Floa
 
 def _spot_check(phase: Floats, fringes: Fringes) -> tuple[float, float]:
     """The share of cut steps, and a typical pixel's phase noise, from scattered pixels."""
-    rows, columns = scattered((phase.shape[0] - 1, phase.shape[1] - 1), 20000)
+    rows, columns = scattered((phase.shape[0] - 1, phase.shape[1] - 1), 8000)
     here = phase[rows, columns]
     steps = np.abs([phase[rows + 1, columns] - here, phase[rows, columns + 1] - here])
     modulation = fringes.modulation[rows, columns][np.isfinite(here)]

@@ -13,6 +13,7 @@ CANDIDATES = 3
 ROUNDNESS = 0.012
 """Edge points within this share of the radius lie on the circle."""
 MIN_OBSTRUCTION = 0.05
+DIM_BLUR = 1.5
 
 
 def find_pupil(modulation: Floats, edge_width_px: float = 0.0) -> Pupil | None:
@@ -28,15 +29,31 @@ def find_pupil(modulation: Floats, edge_width_px: float = 0.0) -> Pupil | None:
     coarse = cv2.resize(
         modulation[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA
     )
-    starts = sorted((_best_radius(coarse, *centre) for centre in _hough_centres(coarse)), key=lambda s: -s[0])
-    for _, start in starts:
-        guess = Pupil(
-            (start.row + 0.5) * shrink - 0.5, (start.column + 0.5) * shrink - 0.5, start.radius_px * shrink
-        )
-        outer = _fit_edge(modulation, guess, 4.0 * shrink, edge_width_px, lit_inside=True)
+    centres = _hough_centres(coarse)
+    found = _search(modulation, coarse, coarse, centres, shrink, edge_width_px)
+    if found or not centres:
+        return found
+    # A rim that the light barely reaches drops by a large ratio but a small amount, and needs smoothing.
+    ratios = np.log(np.maximum(coarse, 0) + 0.01 * coarse.max())
+    smoothed = cv2.GaussianBlur(modulation, (0, 0), DIM_BLUR)
+    return _search(smoothed, coarse, ratios, centres, shrink, max(edge_width_px, 2 * DIM_BLUR))
+
+
+def _search(
+    modulation: Floats,
+    coarse: Floats,
+    levels: Floats,
+    centres: list[tuple[float, float]],
+    shrink: int,
+    blur: float,
+) -> Pupil | None:
+    """Try each centre with the radius at which `levels`, on the coarse grid, drop most."""
+    for _, start in sorted((_best_radius(levels, *centre) for centre in centres), key=lambda each: -each[0]):
+        row, column = ((at + 0.5) * shrink - 0.5 for at in (start.row, start.column))
+        guess = Pupil(row, column, start.radius_px * shrink)
+        outer = _fit_edge(modulation, guess, 4.0 * shrink, blur, lit_inside=True)
         if outer and _holds_the_fringes(coarse, start):
-            obstruction = _obstruction(modulation, outer, edge_width_px)
-            return replace(outer, obstruction=obstruction, source="found")
+            return replace(outer, obstruction=_obstruction(modulation, outer, blur), source="found")
     return None
 
 
@@ -182,11 +199,14 @@ def _fit_circle(circle: Pupil, angles: Floats, offsets: Floats, scale: float, bl
     for _ in range(8):
         distance = np.abs(points - centre)
         error, direction = distance - radius, (points - centre) / np.maximum(distance, 1e-9)
-        scale = max(scale / 2, 1.5 * float(np.median(np.abs(error))), 0.3)
+        settled = max(1.5 * float(np.median(np.abs(error))), 0.3)
+        scale = max(scale / 2, settled)
         design = np.column_stack([direction.real, direction.imag, np.ones(len(points))])
         weighted = design.T * np.maximum(1 - (error / (4.7 * scale)) ** 2, 0) ** 2
         x, y, growth = np.linalg.lstsq(weighted @ design, weighted @ error)[0]
         centre, radius = centre + x + 1j * y, radius + growth
+        if scale == settled and abs(x) + abs(y) + abs(growth) < 0.01:
+            break
     on_circle = np.abs(error) < max(ROUNDNESS * radius, 1.0, blur / 2)
     if radius < 2 or on_circle.sum() < 0.55 * len(angles):
         return None

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Floats, Mask
@@ -59,13 +60,9 @@ def screen(fringes: Fringes, region: Mask, *, edge_known: bool, min_modulation: 
 
 def check_resolved(phase: Floats, valid: Mask) -> None:
     """Refuse fringes that reach two pixels a cycle, or that are mere noise. Scattered 4x4 patches decide."""
-    rows, columns = (
-        scattered((phase.shape[0] - 4, phase.shape[1] - 4), 3000) if min(phase.shape) > 4 else ([], [])
-    )
-    if not len(rows):
-        return
-    patch = np.s_[np.add.outer(rows, np.arange(4))[:, :, None], np.add.outer(columns, np.arange(4))[:, None]]
-    patches = phase[patch][valid[patch].all((1, 2))]
+    corners = scattered((phase.shape[0] - 3, phase.shape[1] - 3), 2000)
+    patches, usable = (sliding_window_view(each, (4, 4))[corners] for each in (phase, valid))
+    patches = patches[usable.all((1, 2))]
     if len(patches) < 20:
         return
     steps = np.stack([np.diff(patches, axis=axis).reshape(len(patches), -1) for axis in (1, 2)])

@@ -155,7 +155,7 @@ def summary(result: Mapping[str, Any]) -> dict[str, str]:
         "RMS": length(result["rms_nm"]),
         "Z9": length(result["zernike_nm"][8]),
         "Removed": ", ".join(result["removed"]) or "nothing",
-        "Power (Z4)": length(result["power_nm"]),
+        "Power": length(result["power_nm"]),
         "PV / RMS with power": f"{length(result['pv_with_power_nm'])[:-3]} / {length(result['rms_with_power_nm'])}",
         "PV / RMS without": f"{length(result['pv_without_power_nm'])[:-3]} / {length(result['rms_without_power_nm'])}",
     }

@@ -27,7 +27,11 @@ def surface_report(
 ) -> Report:
     removed = "Removed: " + (", ".join(surface.removed) or "nothing") + "."
     sections = [
-        Section("Surface", [plots.height(surface, removed), _figures(surface, result)]),
+        Section(
+            "Surface",
+            [plots.height(surface, removed), _figures(surface, result), _conditions(files, surface, result)],
+            tall_first=True,
+        ),
         Section(
             "Profiles and fine structure",
             [
@@ -47,9 +51,7 @@ def surface_report(
         sections.append(
             Section("Fringes and pupil", [plots.fringes(surface, frame), plots.modulation(surface, fringes)])
         )
-    sections.append(
-        Section("How it was measured", [_conditions(files, surface, result), _quality(surface, result)])
-    )
+    sections.append(Section("Quality of the data", [_quality(surface, result)]))
     return Report(
         title=title,
         subtitle=f"Surface report, {date.today().isoformat()}. {removed}",
@@ -68,9 +70,7 @@ def _headlines(surface: Surface, result: Mapping[str, Any]) -> list[Headline]:
     figures = {"PV": surface.pv_nm, "PVr": surface.pvr_nm, "RMS": surface.rms_nm}
     headlines = [Headline(label, length(value), waves(value)) for label, value in figures.items()]
     headlines.append(
-        Headline(
-            "Power (Z4)", length(surface.power_nm), "removed" if "power" in surface.removed else "left in"
-        )
+        Headline("Power", length(surface.power_nm), "removed" if "power" in surface.removed else "left in")
     )
     if result["strehl"] is not None:
         headlines.append(
@@ -95,7 +95,7 @@ def _figures(surface: Surface, result: Mapping[str, Any]) -> Table:
         for label in ("PV", "PVr", "RMS")
         if (limit := result["settings"][f"max_{label.lower()}_nm"]) is not None
     ]
-    caption = f"The power is a sag of {length(2 * surface.power_nm)} from centre to edge."
+    caption = f"The power is a sag of {length(2 * surface.power_nm)} from centre to edge, fitted with the removed terms alone."
     if limits:
         caption += f" Limits ({', '.join(limits)}): {'not met' if result['exceeded'] else 'met'}."
     return Table(rows, ("", "PV", "RMS"), caption)

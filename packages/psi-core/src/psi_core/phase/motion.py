@@ -10,7 +10,7 @@ from psi_core.phase.fringes import degrees_text
 from psi_core.phase.sampling import Sample
 from psi_core.phase.steps import Calibration
 
-MAX_STEP_UNCERTAINTY = np.radians(6)
+MAX_STEP_UNCERTAINTY = np.radians(4)
 
 
 def check_variety(frames: Array, sample: Sample) -> None:

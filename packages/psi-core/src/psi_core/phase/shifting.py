@@ -10,6 +10,7 @@ from metrology_kit.arrays import Array, Floats, Mask, real_array
 from psi_core.bands import over_bands
 from psi_core.compiled import kernel
 from psi_core.phase.algorithms import ALGORITHMS, design_matrix, weights_for
+from psi_core.phase.angles import fill_angles
 from psi_core.phase.fringes import Fringes, degrees_text
 from psi_core.phase.motion import check_estimate, check_modulation, check_variety
 from psi_core.phase.sampling import Sample, sample_fringes
@@ -19,6 +20,7 @@ Steps: TypeAlias = ArrayLike | str | None
 
 SAMPLED_PIXELS = 6000
 MAX_ESTIMATED_FRAMES = 256
+DOUBTFUL_STEPS = np.radians(1.5)
 STEP_DISAGREEMENT = np.radians(5)
 
 
@@ -40,8 +42,9 @@ def shifted_fringes(frames: Array, steps: Steps = None, allowed: Mask | None = N
     else:
         sample = _unclipped(sample, floor, ceiling, needed=200)
         check_variety(frames, sample)
-        fit, notes = estimate_steps(sample), ()
+        fit = estimate_steps(sample)
         check_estimate(frames, sample, fit)
+        notes = _doubt(fit)
         weights, method = (
             np.linalg.pinv(design_matrix(fit.steps, fit.gains)),
             "least squares on estimated steps",
@@ -55,21 +58,13 @@ def shifted_fringes(frames: Array, steps: Steps = None, allowed: Mask | None = N
     crests = fit.straighten(np.array([floor, ceiling])) + np.array([-noise, noise])
     camera = np.array([fit.middle, fit.half_range, *fit.bend, floor, ceiling, *(crests - fit.middle)])
 
-    def demodulate(band: slice) -> None:
-        sine = np.empty_like(phase[band])
-        _project(
-            frames,
-            band.start,
-            weights.astype(np.float32),
-            camera,
-            sine,
-            phase[band],
-            modulation[band],
-            clipped[band],
-        )
-        np.arctan2(sine, phase[band], out=phase[band])
-
-    over_bands(demodulate, frames.shape, 2**16 // frames.shape[2] + 1)
+    single = weights.astype(np.float32)
+    over_bands(
+        lambda band: _project(
+            frames, band.start, single, camera, phase[band], modulation[band], clipped[band]
+        ),
+        frames.shape,
+    )
     uncertainty = fit.step_uncertainty if given is None else None
     return Fringes(phase, modulation, clipped, modulation_noise, method, fit.steps, uncertainty, notes=notes)
 
@@ -102,6 +97,15 @@ def _unclipped(sample: Sample, floor: float, ceiling: float, needed: int) -> Sam
     return Sample(*(part[inside] for part in sample)) if inside.sum() >= needed else sample
 
 
+def _doubt(fit: Calibration) -> tuple[str, ...]:
+    if fit.step_uncertainty < DOUBTFUL_STEPS:
+        return ()
+    return (
+        f"The frames fix the steps only to {np.degrees(fit.step_uncertainty):.1f} degrees. "
+        "More frames, or a few fringes of tilt, give a truer surface.",
+    )
+
+
 def _disagreement(sample: Sample, given: Floats) -> tuple[str, ...]:
     """Given steps are obeyed, but checked where a part of the sample can tell."""
     if len(given) > 32 or len(sample.levels) < 200 or np.ptp(sample.levels) == 0:
@@ -130,27 +134,16 @@ def _frame_noise(frames: Array, sample: Sample, fit: Calibration, weights: Float
 
 @kernel
 def _project(
-    frames: Array,
-    top: int,
-    weights: Floats,
-    camera: Floats,
-    sine: Floats,
-    cosine: Floats,
-    modulation: Floats,
-    clipped: Mask,
+    frames: Array, top: int, weights: Floats, camera: Floats, phase: Floats, modulation: Floats, clipped: Mask
 ) -> None:
     """Apply the weights to a band of rows. A pixel is clipped if it touches an extreme that its fringe passes."""
     middle, half_range, square, cube, floor, ceiling, lowest, highest = camera.astype(np.float32)
     columns = frames.shape[2]
     square, cube = square / half_range, cube / (half_range * half_range)
     total = np.array([weights[0].sum() - np.float32(1), weights[1].sum(), weights[2].sum()]) * middle
-    a, least, most = (
-        np.empty(columns, np.float32),
-        np.empty(columns, np.float32),
-        np.empty(columns, np.float32),
-    )
-    for r in range(len(sine)):
-        x, y = cosine[r], sine[r]
+    sums = np.empty((5, columns), np.float32)
+    a, x, y, least, most = sums[0], sums[1], sums[2], sums[3], sums[4]
+    for r in range(len(phase)):
         a.fill(total[0]), x.fill(total[1]), y.fill(total[2]), least.fill(np.inf), most.fill(-np.inf)
         for k in range(len(frames)):
             row, to_a, to_x, to_y = frames[k, top + r], weights[0, k], weights[1, k], weights[2, k]
@@ -163,6 +156,7 @@ def _project(
                 a[c] += to_a * level
                 x[c] += to_x * level
                 y[c] += to_y * level
+        fill_angles(y, x, phase[r])
         for c in range(columns):
             b = np.sqrt(x[c] * x[c] + y[c] * y[c])
             modulation[r, c] = b if b < np.inf else 0

@@ -7,11 +7,12 @@ both by how well the data obeys them.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from metrology_kit.arrays import Floats
+from metrology_kit.arrays import Array, Floats
 from psi_core.phase.algorithms import design_matrix
 from psi_core.phase.sampling import Sample
 
@@ -20,6 +21,7 @@ BLOTCHES = 200
 """Unevenness beyond the noise counts as this many independent patches, however many pixels see it."""
 UNEQUAL = np.radians(6)
 """How far a frame is expected to lie from an even series of steps. It decides only where the data cannot."""
+FIRM = np.radians(0.7)
 SIGNIFICANT = 20.0
 """The fall in chi-squared, beyond two per parameter, for which flicker or a bent response is admitted."""
 
@@ -112,28 +114,43 @@ class _SmoothBasis:
         return trend, used, weighted, covariance
 
 
+class _Equations(NamedTuple):
+    """Normal equations. The parameters are the steps, the gains, then the two bends, which all frames share."""
+
+    normal: Floats
+    gradient: Floats
+
+    def plus(self, other: "_Equations") -> "_Equations":
+        return _Equations(self.normal + other.normal, self.gradient + other.gradient)
+
+    def solve(self, free: Array) -> tuple[Floats, float]:
+        """The Gauss-Newton step in the `free` parameters, and the fall in chi-squared that it promises."""
+        change = np.zeros(len(self.gradient))
+        change[free] = np.linalg.lstsq(self.normal[np.ix_(free, free)], self.gradient[free])[0]
+        return change, float(change @ self.gradient)
+
+    def calls_for(self, group: Array, free: Array) -> bool:
+        return self.solve(np.append(free, group))[1] - self.solve(free)[1] > SIGNIFICANT + 2 * len(group)
+
+    def step_uncertainty(self, free: Array) -> float:
+        variances = np.diag(np.linalg.pinv(self.normal[np.ix_(free, free)], hermitian=True))
+        return float(np.sqrt(variances[: len(self.gradient) // 2 - 2].max()))
+
+
 def _refine(levels: Floats, smooth: _SmoothBasis, fit: Calibration) -> tuple[Calibration, float]:
     count = levels.shape[1]
-    # Parameters: the steps, the gains, then the two bends, which all frames share.
     groups = [np.arange(count, 2 * count), np.array([2 * count]), np.array([2 * count + 1])]
-    prior = np.diag(np.concatenate([np.full(count, np.inf), np.full(count, 0.2), [0.3, 0.3]]) ** -2)
-    even = np.linalg.qr(np.vander(np.arange(count), 2))[0]
-    uneven = np.eye(count) - even @ even.T
     free = np.arange(1, count)
     for _ in range(40):
-        normal, gradient, misfit = _normal_equations(levels, smooth, fit)
-        # A step that is plainly out of line is not pulled back.
-        series = _continuous(fit.steps)
-        prior[:count, :count] = uneven / max(UNEQUAL**2, series @ uneven @ series / (count - 2)) + 1e-3 * np.eye(count)
-        normal += prior
-        normal[count:-2, count:-2] += 1e8  # the mean gain stays 1
-        gradient -= prior @ np.concatenate([uneven @ series, fit.gains - 1, fit.bend])
-        change, gain = _solve(normal, gradient, free)
-        if np.abs(change).max() < 0.02:
-            for group in [group for group in groups if group[0] not in free]:
-                wider, wider_gain = _solve(normal, gradient, np.append(free, group))
-                if wider_gain - gain > SIGNIFICANT + 2 * len(group):
-                    free, change, gain = np.append(free, group), wider, wider_gain
+        sinusoid, smoothness, misfit = _normal_equations(levels, smooth, fit)
+        sinusoid = sinusoid.plus(_beliefs(fit))
+        both = sinusoid.plus(smoothness)
+        if np.abs(both.solve(free)[0]).max() < 0.02:
+            for group in [group for group in groups if group[0] not in free and both.calls_for(group, free)]:
+                # Under few fringes, uneven light passes for flicker; then only the sinusoids are believed.
+                if sinusoid.calls_for(group, free) or both.step_uncertainty(np.append(free, group)) < FIRM:
+                    free = np.append(free, group)
+        change, gain = both.solve(free)
         largest = np.abs(change).max()
         change *= 0.3 / max(largest, 0.3)
         if not _plausible(fit.bend + change[-2:]):  # go as far as is plausible, and leave the response there
@@ -144,8 +161,19 @@ def _refine(levels: Floats, smooth: _SmoothBasis, fit: Calibration) -> tuple[Cal
         fit = replace(fit, steps=fit.steps + change[:count], gains=fit.gains + change[count:-2], bend=bend)
         if largest < 1e-7 or gain < 0.3:
             break
-    variance = np.diag(np.linalg.pinv(normal[np.ix_(free, free)], hermitian=True))[: count - 1].max()
-    return replace(fit, step_uncertainty=float(max(np.sqrt(variance), largest))), misfit
+    return replace(fit, step_uncertainty=max(both.step_uncertainty(free), float(largest))), misfit
+
+
+def _beliefs(fit: Calibration) -> _Equations:
+    """Steps near an even series, unless they plainly are not; gains near 1, with that mean; a straight response."""
+    count, series = len(fit.steps), _continuous(fit.steps)
+    even = np.linalg.qr(np.vander(np.arange(count), 2))[0]
+    uneven = np.eye(count) - even @ even.T
+    normal = np.diag(np.concatenate([np.full(count, 30.0), np.full(count, 0.2), [0.3, 0.3]]) ** -2)
+    normal[:count, :count] += uneven / max(UNEQUAL**2, series @ uneven @ series / (count - 2))
+    gradient = -normal @ np.concatenate([uneven @ series, fit.gains - 1, fit.bend])
+    normal[count:-2, count:-2] += 1e8
+    return _Equations(normal, gradient)
 
 
 def _plausible(bend: Floats) -> bool:
@@ -155,14 +183,10 @@ def _plausible(bend: Floats) -> bool:
     return bool(slope.min() > 0.3 and slope.max() < 3)
 
 
-def _solve(normal: Floats, gradient: Floats, free: Floats) -> tuple[Floats, float]:
-    """The Gauss-Newton step in the `free` parameters, and the fall in chi-squared that it promises."""
-    change = np.zeros(len(gradient))
-    change[free] = np.linalg.lstsq(normal[np.ix_(free, free)], gradient[free])[0]
-    return change, float(change @ gradient)
-
-
-def _normal_equations(levels: Floats, smooth: _SmoothBasis, fit: Calibration) -> tuple[Floats, Floats, float]:
+def _normal_equations(
+    levels: Floats, smooth: _SmoothBasis, fit: Calibration
+) -> tuple[_Equations, _Equations, float]:
+    """Those of the sinusoids, those of smoothness, and a misfit by which two fits can be compared."""
     pixels, count = levels.shape
     straight = fit.straighten(levels)
     design = design_matrix(fit.steps, fit.gains)
@@ -199,6 +223,8 @@ def _normal_equations(levels: Floats, smooth: _SmoothBasis, fit: Calibration) ->
     flat = moves.reshape(pixels, -1)
     normal = tie.T @ (flat.T @ flat * np.tile(leftover, (4, 4))) @ tie / noise
     gradient = -tie.T @ np.einsum("pgk,pk->gk", moves, residual).ravel() / noise
+    sinusoid = _Equations(normal, gradient)
+    normal, gradient = np.zeros_like(normal), np.zeros_like(gradient)
     misfit = (count - 3) * np.log(noise)
     for (values, response, _), (trend, weight, weighted, covariance) in zip(maps, trends, strict=True):
         jacobian = (moves * response[..., None, :]).reshape(pixels, -1) @ tie
@@ -206,4 +232,4 @@ def _normal_equations(levels: Floats, smooth: _SmoothBasis, fit: Calibration) ->
         normal += jacobian.T @ (jacobian * weight[:, None]) - shared.T @ covariance @ shared
         gradient -= jacobian.T @ (weight * (values - trend))
         misfit += np.log(np.mean((values - trend) ** 2) + 1e-6 * noise)
-    return normal, gradient, float(misfit)
+    return sinusoid, _Equations(normal, gradient), float(misfit)

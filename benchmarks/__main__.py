@@ -1,0 +1,57 @@
+"""`python -m benchmarks`, which `nox -s benchmark` calls."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks import tables
+from benchmarks.accuracy import run_trial
+from benchmarks.parts import Effort, Suite
+from benchmarks.records import Results, machine, versions
+from benchmarks.suites import NAMES, load_suite
+from benchmarks.timing import run_races
+
+ROOT = Path(__file__).parents[1]
+COMMITTED, SCRATCH = ROOT / "benchmarks" / "results", ROOT / "build" / "benchmarks"
+
+
+def run_suite(suite: Suite, effort: Effort) -> Results:
+    scored = []
+    for trial in suite.trials:
+        typer.echo(f"{suite.name}: {trial.title}", err=True)
+        scored += run_trial(trial, effort)
+    typer.echo(f"{suite.name}: timing", err=True)
+    timed, processor = run_races(suite, effort)
+    return Results(suite.name, effort, machine(processor), versions(), scored, timed)
+
+
+def page_of(folder: Path) -> str:
+    stored = [name for name in NAMES if (folder / f"{name}.json").exists()]
+    return tables.page((load_suite(name), Results.load(folder / f"{name}.json")) for name in stored)
+
+
+def main(
+    suites: Annotated[list[str] | None, typer.Argument(help=f"Of {', '.join(NAMES)}. Default: all.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="One case a scene.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Every case; rewrites the committed results.")] = False,
+) -> None:
+    """Measure accuracy and speed beside the peers, and print the tables."""
+    if unknown := set(suites or ()).difference(NAMES):
+        raise typer.BadParameter(
+            f"no suite is called {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}"
+        )
+    if quick and full:
+        raise typer.BadParameter("give --quick or --full, not both")
+    folder = COMMITTED if full else SCRATCH
+    for suite in map(load_suite, suites or NAMES):
+        results = run_suite(suite, "full" if full else "quick" if quick else "usual")
+        results.save(folder)
+        typer.echo(tables.section(suite, results))
+    target = (ROOT / "docs" if full else folder) / "benchmarks.md"
+    target.write_text(page_of(folder), encoding="utf-8")
+    typer.echo(f"Written to {target}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
