@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from metrology_kit import MetrologyError
-from metrology_kit.arrays import Floats, Mask
+from metrology_kit.arrays import Floats
 from psi_core import zernike
-from psi_core.compiled import kernel
 from psi_core.heightmap import HeightMap
 from psi_core.phase.fringes import Fringes
 from psi_core.pupil import Pupil
+from psi_core.spans import spans
 from psi_core.zernike_fit import ZernikeFit
 
 Terms: TypeAlias = Iterable[str | int] | str
@@ -159,60 +159,25 @@ def describe(raw: HeightMap, pupil: Pupil, remove: Terms, record: Record) -> Sur
     figure = fit.fitted(terms, pupil.obstruction)
 
     height = np.full(raw.height_nm.shape, np.nan)
-    whole, other, smooth, residual = np.zeros((4, 5))
-    for band in fit.bands():
-        values = fit.values[band]
-        height[fit.window][band] = kept = values - fit.draw(taken, band)
-        fitted = fit.draw(figure - taken, band)
-        for tally, each in (
-            (whole, kept),
-            (other, values - fit.draw(alternative, band)),
-            (residual, kept - fitted),
-        ):
-            _tally(each, fit.valid[band], tally)
-        _tally(fitted, fit.valid[band], smooth)
-    (pv, rms), (fit_pv, fit_rms), (_, residual_rms) = _pv_rms(whole), _pv_rms(smooth), _pv_rms(residual)
-    powered, unpowered = (_pv_rms(other), (pv, rms))[:: 1 if POWER in numbers else -1]
+    shown, other, smooth, residual = spans(fit, taken, alternative, figure, height[fit.window])
+    powered, unpowered = (other, shown) if POWER in numbers else (shown, other)
     return Surface(
         height_nm=height,
-        pv_nm=pv,
-        pvr_nm=fit_pv + 3 * residual_rms,
-        rms_nm=rms,
-        fit_pv_nm=fit_pv,
-        fit_rms_nm=fit_rms,
-        residual_rms_nm=residual_rms,
+        pv_nm=shown.pv,
+        pvr_nm=smooth.pv + 3 * residual.rms,
+        rms_nm=shown.rms,
+        fit_pv_nm=smooth.pv,
+        fit_rms_nm=smooth.rms,
+        residual_rms_nm=residual.rms,
         removed=zernike.fringe_names(numbers),
         power_nm=float(fit.solve(without_power, pupil.obstruction)[without_power.index(terms[POWER - 1])]),
-        pv_with_power_nm=powered[0],
-        rms_with_power_nm=powered[1],
-        pv_without_power_nm=unpowered[0],
-        rms_without_power_nm=unpowered[1],
+        pv_with_power_nm=powered.pv,
+        rms_with_power_nm=powered.rms,
+        pv_without_power_nm=unpowered.pv,
+        rms_without_power_nm=unpowered.rms,
         zernike_nm=fit.solve(terms),
         zernike_condition=fit.condition(terms, pupil.obstruction),
         pupil=pupil,
         raw=raw,
         record=record,
     )
-
-
-@kernel
-def _tally(values: Floats, valid: Mask, tally: Floats) -> None:
-    """Update (count, lowest, highest, mean, sum of squared deviations), a row at a time."""
-    for r in range(len(values)):
-        count, low, high, total, squares = 0, np.inf, -np.inf, 0.0, 0.0
-        origin = tally[3]
-        for c in range(values.shape[1]):
-            if valid[r, c]:
-                value = values[r, c]
-                count, low, high = count + 1, min(low, value), max(high, value)
-                total, squares = total + (value - origin), squares + (value - origin) ** 2
-        if count:
-            if tally[0]:
-                low, high = min(low, tally[1]), max(high, tally[2])
-            tally[0] += count
-            tally[1], tally[2], tally[3] = low, high, origin + total / tally[0]
-            tally[4] += squares - total**2 / tally[0]
-
-
-def _pv_rms(tally: Floats) -> tuple[float, float]:
-    return float(tally[2] - tally[1]), float(np.sqrt(max(tally[4], 0) / tally[0]))

@@ -18,7 +18,7 @@ from psi_core.phase.steps import Calibration, estimate_steps
 
 Steps: TypeAlias = ArrayLike | str | None
 
-SAMPLED_PIXELS = 6000
+SAMPLED_PIXELS = 4000
 MAX_ESTIMATED_FRAMES = 256
 DOUBTFUL_STEPS = np.radians(1.5)
 STEP_DISAGREEMENT = np.radians(5)

@@ -19,7 +19,7 @@ def bridge_islands(unwrapped: Floats, valid: Mask) -> None:
     """Shift each island by whole cycles, in place, trusting the best-supported crossings first."""
     count, labels = cv2.connectedComponents(valid.view(np.uint8), connectivity=4)
     crossings = np.concatenate(
-        [_crossings(unwrapped, labels), _crossings(unwrapped.T.copy(), labels.T.copy())]
+        [_crossings(unwrapped, labels), _crossings(cv2.transpose(unwrapped), cv2.transpose(labels))]
     )
     first, second, lead, weight = crossings.T
     swapped = first > second
