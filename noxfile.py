@@ -10,7 +10,7 @@ import nox
 nox.options.sessions = ["tests", "lint"]
 nox.options.default_venv_backend = "none"
 
-COMMANDS = ("psi-core",)
+COMMANDS = ("psi-core", "pcb-detect")
 
 
 def uv(session: nox.Session, *arguments: str) -> None:
@@ -28,7 +28,7 @@ def run(session: nox.Session, *command: str) -> None:
 def demo(session: nox.Session) -> None:
     """Simulate, measure and report with every command, into build/demo."""
     for command in COMMANDS:
-        run(session, command, "demo", "-o", f"build/demo/{command}")
+        run(session, "--no-default-groups", command, "demo", "-o", f"build/demo/{command}")
 
 
 @nox.session

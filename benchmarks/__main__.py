@@ -16,14 +16,20 @@ ROOT = Path(__file__).parents[1]
 COMMITTED, SCRATCH = ROOT / "benchmarks" / "results", ROOT / "build" / "benchmarks"
 
 
-def run_suite(suite: Suite, effort: Effort) -> Results:
-    scored = []
+def run_suite(suite: Suite, effort: Effort, stored: Path, titles: list[str] | None) -> Results:
+    """Run the named tables, or all, and keep the stored rows of the others."""
+
+    def wanted(title: str) -> bool:
+        return not titles or any(title.casefold().startswith(each.casefold()) for each in titles)
+
+    earlier = Results.load(stored) if titles and stored.exists() else Results(suite.name, effort, machine(), {}, [], [])
+    scored = [row for row in earlier.scored if not wanted(row.table)]
     for trial in suite.trials:
-        typer.echo(f"{suite.name}: {trial.title}", err=True)
-        scored += run_trial(trial, effort)
-    typer.echo(f"{suite.name}: timing", err=True)
-    timed, processor = run_races(suite, effort)
-    return Results(suite.name, effort, machine(processor), versions(), scored, timed)
+        if wanted(trial.title):
+            typer.echo(f"{suite.name}: {trial.title}", err=True)
+            scored += run_trial(trial, effort)
+    timed = run_races(suite, effort) if any(wanted(race.title) for race in suite.races) else earlier.timed
+    return Results(suite.name, effort, machine(), versions(), scored, timed)
 
 
 def page_of(folder: Path) -> str:
@@ -35,17 +41,18 @@ def main(
     suites: Annotated[list[str] | None, typer.Argument(help=f"Of {', '.join(NAMES)}. Default: all.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="One case a scene.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Every case; rewrites the committed results.")] = False,
+    table: Annotated[list[str] | None, typer.Option(help="Only tables whose title starts so.")] = None,
 ) -> None:
     """Measure accuracy and speed beside the peers, and print the tables."""
     if unknown := set(suites or ()).difference(NAMES):
-        raise typer.BadParameter(
-            f"no suite is called {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}"
-        )
+        raise typer.BadParameter(f"no suite is called {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}")
     if quick and full:
         raise typer.BadParameter("give --quick or --full, not both")
     folder = COMMITTED if full else SCRATCH
     for suite in map(load_suite, suites or NAMES):
-        results = run_suite(suite, "full" if full else "quick" if quick else "usual")
+        results = run_suite(
+            suite, "full" if full else "quick" if quick else "usual", folder / f"{suite.name}.json", table
+        )
         results.save(folder)
         typer.echo(tables.section(suite, results))
     target = (ROOT / "docs" if full else folder) / "benchmarks.md"

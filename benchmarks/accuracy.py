@@ -18,9 +18,7 @@ def run_trial(trial: Trial[Any, Any, Any], effort: Effort) -> Iterator[Scored]:
                 yield Scored(trial.title, scene.name, method.name, skipped=str(reason))
 
 
-def _score(
-    trial: Trial[Any, Any, Any], scene: Scene[Any, Any], method: Method[Any, Any], count: int
-) -> Scored:
+def _score(trial: Trial[Any, Any, Any], scene: Scene[Any, Any], method: Method[Any, Any], count: int) -> Scored:
     values: dict[str, list[float]] = {score.name: [] for score in trial.scores}
     refused = 0
     for index in range(count):

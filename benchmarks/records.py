@@ -7,13 +7,13 @@ from importlib.metadata import distributions
 from json import loads
 from pathlib import Path
 
+from cpuinfo import get_cpu_info
+
 from benchmarks.parts import TEST_SEED, Effort
 from metrology_kit.outputs import to_json
 
-LIBRARIES = {
-    "numba", "numpy", "onnxruntime", "opencv-python-headless", "prysm", "psi-core", "scikit-image", "scipy", "snaphu",
-    "whirlwind-insar",
-}  # fmt: skip
+LIBRARIES = {"numba", "numpy", "onnxruntime", "opencv-python-headless", "pcb-detect", "psi-core", "scipy"}
+PEERS = {"mmdet", "prysm", "scikit-image", "snaphu", "torch", "whirlwind-insar"}
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,11 @@ class Results:
         return cls(**stored)
 
 
-def machine(processor: str) -> str:
+def machine() -> str:
+    processor = get_cpu_info().get("brand_raw", platform.machine())
     return f"{processor}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
 
 
 def versions() -> dict[str, str]:
     found = {each.name.lower().replace("_", "-"): each.version for each in distributions()}
-    return {name: found[name] for name in sorted(LIBRARIES & found.keys())}
+    return {name: found[name] for name in sorted((LIBRARIES | PEERS) & found.keys())}

@@ -15,14 +15,15 @@ This page is generated from `benchmarks/results/`.
 
 | Command | What it does |
 |---|---|
-| `nox -s benchmark` | Every suite, with a quarter of the cases. Prints the tables and saves them in `build/benchmarks/`. |
+| `nox -s benchmark` | Every suite, with a quarter of the cases. Saves its tables in `build/benchmarks/`. |
 | `nox -s benchmark -- --quick` | One case a scene, and only the first peer in the timings. |
 | `nox -s benchmark -- --full` | Every case. Only this rewrites `benchmarks/results/` and this page. |
-| `nox -s benchmark -- unwrap` | One suite. |
+| `nox -s benchmark -- unwrap` | One suite. With `--table Speed`, only the tables whose title starts so. |
 
 Every method gets the same inputs, from seeds that no tuning uses. A score is the mean over the cases ± their standard
 deviation. A time is the median of repeated calls after warm-up, by pytest-benchmark; in brackets is its ratio to ours
-in the same run. Real data is fetched as [datasets/](../datasets) says, or read from the folder that `METROLOGY_DATA` names.
+in the same run. Real data is fetched as [datasets/](../datasets) says, or read from the folder that
+`METROLOGY_DATA` names.
 """
 
 
@@ -33,11 +34,12 @@ def page(sections: Iterable[tuple[Suite, Results]]) -> str:
 def section(suite: Suite, results: Results) -> str:
     libraries = ", ".join(f"{name} {version}" for name, version in results.versions.items())
     blocks = [f"## {suite.title}", f"Suite `{suite.name}`, on {results.machine}; {libraries}."]
-    for trial in suite.trials:
+    measured = {row.table for row in results.scored} | {row.table for row in results.timed}
+    for trial in (trial for trial in suite.trials if trial.title in measured):
         count = trial.count(results.effort)
         blocks += [f"### {trial.title}", trial.about + (f" {count} cases a scene." if count > 1 else "")]
         blocks.append(_trial_table(trial, [row for row in results.scored if row.table == trial.title]))
-    for race in suite.races:
+    for race in (race for race in suite.races if race.title in measured):
         blocks += [f"### {race.title}", race.about]
         blocks.append(_race_table(race, [row for row in results.timed if row.table == race.title]))
     rows: list[Scored | Timed] = [*results.scored, *results.timed]
@@ -55,10 +57,7 @@ def _trial_table(trial: Trial[Any, Any, Any], rows: Sequence[Scored]) -> str:
         ]
         return _markdown([trial.scores[0].name, *(method.name for method in trial.methods)], lines)
     names = 1 if len(trial.methods) == 1 else 2
-    lines = [
-        [*(row.scene, row.method)[:names], *(_score_cell(row, score) for score in trial.scores)]
-        for row in rows
-    ]
+    lines = [[*(row.scene, row.method)[:names], *(_score_cell(row, score) for score in trial.scores)] for row in rows]
     return _markdown([*("Scene", "Method")[:names], *(score.name for score in trial.scores)], lines, names)
 
 
@@ -78,7 +77,7 @@ def _race_table(race: Race, rows: Sequence[Timed]) -> str:
     for heat in race.heats:
         ours = found[heat.scene.name, heat.methods[0].name]
         cells = [_time_cell(found.get((heat.scene.name, name)), ours) for name in methods]
-        larger = heat.larger and found.get((heat.larger.name, ours.method))
+        larger = found.get((heat.larger.name, ours.method)) if heat.larger else None
         peak = f"{larger.peak_bytes / 1e9:.2f} GB" if larger and larger.peak_bytes else ""
         lines.append([heat.scene.name, *cells, *[_time_cell(larger, ours), peak] * growth])
     return _markdown(["Scene", *methods, *["Ours, larger input", "Its peak memory"] * growth], lines)

@@ -33,21 +33,12 @@ def entries(suite: Suite, effort: Effort) -> Iterator[Entry]:
                 yield Entry(race.title, heat.scene, method)
 
 
-def run_races(suite: Suite, effort: Effort) -> tuple[list[Timed], str]:
-    """The times, and the processor's name."""
+def run_races(suite: Suite, effort: Effort) -> list[Timed]:
     with tempfile.TemporaryDirectory() as folder:
         stored = Path(folder) / "times.json"
         stopwatch = Path(__file__).with_name("stopwatch.py")
         subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                "pytest",
-                "-q",
-                "--benchmark-quiet",
-                f"--benchmark-json={stored}",
-                stopwatch,
-            ],
+            [sys.executable, "-m", "pytest", "-q", "--benchmark-quiet", f"--benchmark-json={stored}", stopwatch],
             env=os.environ | {SUITE_VARIABLE: suite.name, EFFORT_VARIABLE: effort},
             stdout=sys.stderr,
             check=True,
@@ -63,7 +54,7 @@ def run_races(suite: Suite, effort: Effort) -> tuple[list[Timed], str]:
             timed.append(Timed(*names, median, least, times[index]["rounds"], peak))
         else:
             timed.append(Timed(*names, skipped=why_skipped(entry)))
-    return timed, report["machine_info"]["cpu"].get("brand_raw", "unknown processor")
+    return timed
 
 
 def why_skipped(entry: Entry) -> str | None:

@@ -33,12 +33,7 @@ def bench_scene(name: str, bench: Bench, side: int = 512) -> Scene[Frames, Float
         row, column, radius = inscribed_circle((side, side), 0.9)
         circle = row + rng.uniform(-8, 8), column + rng.uniform(-8, 8), radius + rng.uniform(-2, 2)
         tilt = rng.uniform(10, 40) * np.exp(2j * np.pi * rng.random())
-        setup = {
-            (0, 0): rng.uniform(0, 6.28),
-            (1, 1): tilt.real,
-            (1, -1): tilt.imag,
-            (2, 0): rng.normal(0, 3),
-        }
+        setup = {(0, 0): rng.uniform(0, 6.28), (1, 1): tilt.real, (1, -1): tilt.imag, (2, 0): rng.normal(0, 3)}
         terms = surfaces.random_terms(rng, size=0.3) | setup
         frames = expose(surfaces.polynomial((side, side), terms, circle), bench, rng, circle=circle).frames
         return Frames(frames, circle), NM_PER_RADIAN * np.array([terms[term] for term in zernike.terms()])
@@ -120,13 +115,7 @@ SUITE = Suite(
                 bench_scene("and 3% nonlinearity", replace(PAPER, nonlinearity=0.03)),
                 bench_scene(
                     "and 3 degrees of jitter, 1% flicker, misalignment",
-                    replace(
-                        PAPER,
-                        nonlinearity=0.03,
-                        jitter=np.radians(3),
-                        flicker=0.01,
-                        misalignment=(0.15, 0.05),
-                    ),
+                    replace(PAPER, nonlinearity=0.03, jitter=np.radians(3), flicker=0.01, misalignment=(0.15, 0.05)),
                 ),
             ],
             [OURS, Method("psi-core, 7-frame weights", _seven_frame), OPEN_TOOLS],
@@ -159,8 +148,8 @@ SUITE = Suite(
     [
         Race(
             "Speed",
-            "From five frames to 36 terms. psi-core also estimates the steps, finds the pupil and works out every figure; "
-            "the peer is given steps and pupil. The larger input is 4096x4096.",
+            "From five frames to 36 terms. psi-core also estimates the steps, finds the pupil and works out every "
+            "figure; the peer is given steps and pupil. The larger input is 4096x4096.",
             [
                 Heat(
                     bench_scene("1024x1024", replace(PAPER, frames=5), 1024),

@@ -87,9 +87,7 @@ RECIPES: dict[str, Recipe] = {
 
 
 def scene(name: str, side: int) -> Scene[Wrapped, Floats]:
-    return Scene(
-        name if side == 256 else f"{name}, {side}x{side}", lambda rng: RECIPES[name]((side, side), rng)
-    )
+    return Scene(name if side == 256 else f"{name}, {side}x{side}", lambda rng: RECIPES[name]((side, side), rng))
 
 
 def wrong_percent(found: Floats, truth: Floats) -> float:
@@ -117,6 +115,15 @@ SUITE = Suite(
             cases=24,
         ),
         Trial(
+            "Cliffs, over more maps",
+            "Where cliffs, holes and noise wall a region off, its level is a guess for every method. A few such maps "
+            "decide the mean, so here is a larger sample against the nearest peer; it includes the maps above.",
+            [scene(name, 256) for name in RECIPES if name.startswith("cliffs")],
+            [OURS, SCIKIT_IMAGE],
+            [WRONG],
+            cases=200,
+        ),
+        Trial(
             "The named methods",
             "`unwrap(method=...)` on the same maps.",
             [scene(name, 256) for name in RECIPES],
@@ -140,11 +147,7 @@ SUITE = Suite(
             [
                 Heat(scene("clean", 1024), [OURS, SCIKIT_IMAGE], scene("clean", 4096)),
                 Heat(scene("0 dB", 1024), [OURS, SCIKIT_IMAGE, WHIRLWIND, SNAPHU], scene("0 dB", 4096)),
-                Heat(
-                    scene("a quarter pure noise", 1024),
-                    [OURS, SCIKIT_IMAGE],
-                    scene("a quarter pure noise", 4096),
-                ),
+                Heat(scene("a quarter pure noise", 1024), [OURS, SCIKIT_IMAGE], scene("a quarter pure noise", 4096)),
             ],
         )
     ],

@@ -10,15 +10,17 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+import pcb_detect.cli
 import psi_core.cli
 import psi_core.unwrapping
 from metrology_sim.noise import wrap
+from tests.boards import photo, write_voc
 from tests.mirrors import disc_map, mirror
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-APPS = {"psi-core": psi_core.cli.app}
+APPS = {"psi-core": psi_core.cli.app, "pcb-detect": pcb_detect.cli.app}
 
 
 def blocks(page, language):
@@ -40,11 +42,21 @@ def users_files(tmp_path, monkeypatch):
     Image.fromarray(mirror(frames=1, tilt=(80, 10)).frames[0]).save("tilted.png")
     psi_core.write_zygo_dat("flat.dat", psi_core.HeightMap(disc_map({(2, 2): 9})[0], 632.8))
     np.save("wrapped.npy", wrap(mirror().phase))
+    write_voc(Path("labelled"), 3)
+    Path("boards").mkdir()
+    for name, defects in ("board.jpg", 3), ("boards/1.jpg", 3), ("good.jpg", 0):
+        Image.fromarray(photo(defects=defects).image).save(name)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) or blocks(page, "python")], ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if commands(page) or blocks(page, "python")],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_examples_run(page, users_files):
     for program, *arguments in commands(page):
+        if arguments[0] == "train":
+            arguments += ["--steps", "1"]
         result = CliRunner().invoke(APPS[program], arguments, catch_exceptions=False)
         assert result.exit_code == 0, (arguments, result.output)
     names = {}

@@ -39,7 +39,9 @@ def test_wrong_pixels_forgive_one_constant_and_no_gap():
 
 def test_a_missing_peer_is_a_visible_skip():
     methods = [Method("ours", abs), Method("peer", abs, ("no_such_peer",))]
-    trial = Trial("T", "", [Scene("s", lambda _: (-3, 1))], methods, [Score("Error", lambda found, truth: found - truth)])
+    trial = Trial(
+        "T", "", [Scene("s", lambda _: (-3, 1))], methods, [Score("Error", lambda found, truth: found - truth)]
+    )
     results = Results("x", "quick", "", {}, list(run_trial(trial, "quick")), [])
     text = tables.section(Suite("x", "X", [trial], []), results)
     assert "| s | 2 | skipped |" in text
@@ -61,7 +63,9 @@ def test_a_download_is_checked_against_its_manifest(server, tmp_path, monkeypatc
     monkeypatch.setattr(data.pooch, "os_cache", lambda _: tmp_path / "cache")
     for name, content in ("good", b"frames"), ("changed", b"other"):
         checksum = hashlib.sha256(content).hexdigest()
-        (tmp_path / f"{name}.toml").write_text(f'folder = "{name}"\n[[files]]\nname = "a.bin"\nurl = "{server}"\nsha256 = "{checksum}"')
+        (tmp_path / f"{name}.toml").write_text(
+            f'folder = "{name}"\n[[files]]\nname = "a.bin"\nurl = "{server}"\nsha256 = "{checksum}"'
+        )
     assert (data.fetch("good", tmp_path) / "a.bin").read_bytes() == b"frames"
     with pytest.raises(Unavailable, match="could not be downloaded"):
         data.fetch("changed", tmp_path)

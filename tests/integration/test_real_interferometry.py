@@ -5,7 +5,9 @@ from psi_core import analyze, measure, read_frames, read_map
 
 
 def test_three_measurements_of_one_mirror_agree(real_data):
-    twelve, six, carrier = (measure(read_frames(real_data(f"bath-{name}")), wavelength_nm=654) for name in ("12", "6", "carrier"))
+    twelve, six, carrier = (
+        measure(read_frames(real_data(f"bath-{name}")), wavelength_nm=654) for name in ("12", "6", "carrier")
+    )
     first, second, third = (abs(surface.zernike_nm[8]) for surface in (twelve, six, carrier))
     assert (first, second) == pytest.approx((325, 325), abs=6)
     assert second == pytest.approx(first, abs=3)
@@ -38,7 +40,9 @@ def test_zygo_maps(real_data, name, file, figures):
 
 
 def test_zygo_text_equals_its_binary_twin(real_data):
-    binary, text = (read_map(real_data("zygo-flat") / f"20191018_01c_flat01_difffiducials.{end}") for end in ("dat", "asc"))
+    binary, text = (
+        read_map(real_data("zygo-flat") / f"20191018_01c_flat01_difffiducials.{end}") for end in ("dat", "asc")
+    )
     np.testing.assert_allclose(text.height_nm, binary.height_nm, atol=0.011)
 
 

@@ -60,7 +60,9 @@ def test_the_output_must_be_a_folder(tmp_path):
 
 def test_text_stays_text_in_a_report(tmp_path):
     text = "<b>R&D</b>"
-    Report(text, text, [Headline(text, text)], [Section(text, [Table([[text]])])], text, [text]).write(tmp_path / "a.html")
+    Report(text, text, [Headline(text, text)], [Section(text, [Table([[text]])])], text, [text]).write(
+        tmp_path / "a.html"
+    )
     page = (tmp_path / "a.html").read_text()
     assert "<b>" not in page
     assert page.count("&lt;b&gt;R&amp;D") == 9

@@ -59,7 +59,10 @@ def test_globs_stacks_and_nested_folders_agree(run, tmp_path):
     tifffile.imwrite("stack.tif", scene.frames, photometric="minisblack")
     np.save("stack.npy", scene.frames)
     in_shell_order = " ".join(sorted(f"day/M1/{path.name}" for path in (tmp_path / "day" / "M1").iterdir()))
-    found = [run(f"measure {given} {QUICK}")[0]["zernike_nm"] for given in ("day", "day/M1/*.png", in_shell_order, "stack.tif", "stack.npy")]
+    found = [
+        run(f"measure {given} {QUICK}")[0]["zernike_nm"]
+        for given in ("day", "day/M1/*.png", in_shell_order, "stack.tif", "stack.npy")
+    ]
     np.testing.assert_allclose(found, [measure(scene).zernike_nm] * 5)
 
 

@@ -73,7 +73,9 @@ def test_a_bare_array_needs_its_unit(tmp_path):
 @pytest.mark.parametrize("kept", [0, 0.05, 0.9])
 def test_a_damaged_map_is_named(tmp_path, suffix, kept):
     path = tmp_path / f"cut{suffix}"
-    write_codev_int(path, MAP, PUPIL) if suffix == ".int" else {".tif": write_tiff}.get(suffix, write_zygo_dat)(path, MAP)
+    write_codev_int(path, MAP, PUPIL) if suffix == ".int" else {".tif": write_tiff}.get(suffix, write_zygo_dat)(
+        path, MAP
+    )
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(MetrologyError, match=f"cut{suffix}"):
         read_map(path)

@@ -13,7 +13,9 @@ def test_the_papers_bench(nonlinearity, limit_nm):
     surface, truth = measure(scene), psi_core.analyze(scene.height_nm(WAVELENGTH_NM), pupil=scene.circle)
     assert error(surface, scene).fit_rms_nm < limit_nm
     assert surface.fit_pv_nm == pytest.approx(truth.fit_pv_nm, abs=0.001 * WAVELENGTH_NM)
-    np.testing.assert_allclose(surface.zernike_nm[[1, 2, 3, 4, 7, 8]] / NM_PER_RADIAN, [14, 6, 1.5, 0.3, -0.2, 0.5], atol=0.005)
+    np.testing.assert_allclose(
+        surface.zernike_nm[[1, 2, 3, 4, 7, 8]] / NM_PER_RADIAN, [14, 6, 1.5, 0.3, -0.2, 0.5], atol=0.005
+    )
 
 
 def test_the_sign_is_known_only_if_given():
@@ -117,6 +119,7 @@ def test_another_unwrapper_can_be_plugged_in():
         (lambda: mirror(step=0, flicker=0.02).frames, "steps do not move"),
         (lambda: [mirror().frames[0]] * 4, "steps do not move"),
         (lambda: mirror(power=130).frames, "too dense"),
+        (lambda: mirror(exposure=2.5).frames, "saturates"),
         (lambda: mirror(exposure=4).frames, "saturates"),
         (lambda: np.full((5, 64, 64), np.nan), "nothing valid"),
         (lambda: [np.ones((64, 64)), np.ones((64, 64)), np.ones((64, 60))], "mixed frame sizes"),

@@ -21,9 +21,7 @@ MAX_SAMPLES = 2**31
 def check_size(name: object, rows: int, columns: int, frames: int = 1) -> None:
     """Refuse sizes past the stated limits, before anything is allocated for them."""
     if rows * columns > MAX_PIXELS:
-        raise MetrologyError(
-            f"{name} has {columns} x {rows} pixels, past the limit of {MAX_PIXELS:,}; crop or bin it"
-        )
+        raise MetrologyError(f"{name} has {columns} x {rows} pixels, past the limit of {MAX_PIXELS:,}; crop or bin it")
     if rows * columns * frames > MAX_SAMPLES:
         raise MetrologyError(
             f"{name} has {frames} frames of {columns} x {rows}, past the limit of {MAX_SAMPLES:,} samples; "

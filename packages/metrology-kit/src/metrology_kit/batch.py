@@ -1,7 +1,7 @@
 """The one runner behind every command: many inputs, one result folder each."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -29,6 +29,10 @@ class Job:
     @classmethod
     def of_file(cls, path: Path) -> "Job":
         return cls(path.stem, path.resolve(), (path,))
+
+
+def file_jobs(groups: Iterable[Sequence[Path]]) -> list[Job]:
+    return [Job.of_file(file) for group in groups for file in group]
 
 
 @dataclass(frozen=True)

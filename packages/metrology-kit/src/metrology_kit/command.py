@@ -1,9 +1,10 @@
 """What the commands have in common. It imports little, so that `--help` is quick."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 import typer
 
@@ -17,6 +18,24 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON,
 Processes = Annotated[int, typer.Option("--jobs", "-j", min=1, help="Inputs to measure at once.")]
 WithReport = Annotated[bool, typer.Option("--report/--no-report", help="Write the HTML report.")]
 DEFAULT_OUTPUT = Path("results")
+
+
+@dataclass(frozen=True)
+class Group:
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """Pick this group's fields out of a command's options; each must be there."""
+        return cls(**{field.name: options[field.name] for field in fields(cls)})
+
+
+@dataclass(frozen=True)
+class Finish(Group):
+    """Where the results go. None of it changes a figure."""
+
+    output: Path
+    report: bool = True
+    as_json: bool = False
+    processes: int = 1
 
 
 def make_app(package: str, summary: str) -> typer.Typer:

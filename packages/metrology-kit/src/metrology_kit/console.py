@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import typer
@@ -12,41 +11,32 @@ from rich.table import Table
 from rich.text import Text
 
 from metrology_kit.batch import Job, Outcome, Work, run_batch
-from metrology_kit.command import LIMIT_EXCEEDED, REFUSED, say_refusal
+from metrology_kit.command import LIMIT_EXCEEDED, REFUSED, Finish, say_refusal
 from metrology_kit.outputs import to_json
 
 Summary: TypeAlias = Callable[[Mapping[str, Any]], Mapping[str, str]]
 """Picks the table's cells, by heading, out of one result."""
 
 
-def result_header(tool: str, command: str, schema: int) -> dict[str, object]:
+def result_header(tool: str, command: str, schema: int) -> dict[str, Any]:
     """The keys that open every result.json."""
     return {"schema": schema, "tool": tool, "version": version(tool), "command": command}
 
 
-def run_command(
-    jobs: Sequence[Job], work: Work, summary: Summary, output: Path, *, processes: int, as_json: bool
-) -> None:
+def run_command(jobs: Sequence[Job], work: Work, summary: Summary, finish: Finish) -> None:
     """Results may hold `notes`, which are printed, and `exceeded`, the user's limits that they fail."""
     progress = Console(stderr=True)
-    running = run_batch(jobs, work, output, processes=processes)
+    running = run_batch(jobs, work, finish.output, processes=finish.processes)
     outcomes = list(
-        track(
-            running,
-            "Measuring",
-            len(jobs),
-            console=progress,
-            transient=True,
-            disable=not progress.is_terminal,
-        )
+        track(running, "Measuring", len(jobs), console=progress, transient=True, disable=not progress.is_terminal)
     )
     done = [outcome for outcome in outcomes if outcome.refusal is None]
-    if as_json:
+    if finish.as_json:
         records = [_record(outcome) for outcome in outcomes]
         typer.echo(to_json(records))
     elif done:
         _print_table(done, summary)
-        typer.echo(f"Written to {done[0].folder if len(outcomes) == 1 else output}")
+        typer.echo(f"Written to {done[0].folder if len(outcomes) == 1 else finish.output}")
     for outcome in outcomes:
         if outcome.refusal is not None:
             say_refusal(f"{outcome.job.name}: {outcome.refusal}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from PIL import BmpImagePlugin, Image, ImageOps, JpegImagePlugin, PngImagePlugin
+from PIL import BmpImagePlugin, ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
 from metrology_kit.arrays import Array, Floats, check_size
 from metrology_kit.errors import MetrologyError, reading
@@ -33,10 +33,21 @@ def read_image(path: Path) -> Array:
     pages = read_pages(path)
     first = next(pages, None)
     if first is None or next(pages, None) is not None:
-        raise MetrologyError(
-            f"{path} must hold one picture, but has {'none' if first is None else 'several pages'}"
-        )
+        raise MetrologyError(f"{path} must hold one picture, but has {'none' if first is None else 'several pages'}")
     return first
+
+
+def displayed_size(path: Path) -> tuple[int, int]:
+    """The width and height that `read_image` gives, from the header alone where the format allows."""
+    with reading(path, "an image"):
+        with path.open("rb") as file:
+            decoder = DECODERS.get(file.read(2))
+        if decoder is None:
+            rows, columns = read_image(path).shape[:2]
+            return columns, rows
+        with decoder(path) as image:  # type: ignore[call-arg]
+            turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            return (image.height, image.width) if turned else (image.width, image.height)
 
 
 DECODERS: dict[bytes, type[Image.Image]] = {
@@ -54,8 +65,8 @@ def _picture(path: Path, decoder: type[Image.Image]) -> Array:
 
             return _without_alpha(imagecodecs.png_decode(path.read_bytes()))
         upright = ImageOps.exif_transpose(image)
-        grey = upright.mode in ("L", "LA", "1") or upright.mode.startswith("I")
-        return _without_alpha(np.asarray(upright if grey else upright.convert("RGBA")))
+        plain = upright.mode in ("L", "LA", "1", "RGB") or upright.mode.startswith("I")
+        return _without_alpha(np.asarray(upright if plain else upright.convert("RGBA")))
 
 
 def _deep_colour(path: Path) -> bool:
@@ -94,13 +105,11 @@ def _tiff_pages(path: Path) -> Iterator[Array]:
         for page in pages:
             check_size(path, page.imagelength, page.imagewidth, page.samplesperpixel * page.imagedepth)
             if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not tiff.is_imagej:
-                yield page.asrgb()
+                yield page.asrgb(uint8=True)
             elif page.axes == "SYX" and not _is_colour(tiff):
                 yield from page.asarray()
             else:
-                yield _without_alpha(
-                    np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray()
-                )
+                yield _without_alpha(np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray())
 
 
 def _is_colour(tiff: tifffile.TiffFile) -> bool:
@@ -109,12 +118,7 @@ def _is_colour(tiff: tifffile.TiffFile) -> bool:
 
 
 def write_maps(
-    path: Path,
-    maps: Iterable[Floats],
-    *,
-    unit: str,
-    pixel_mm: float | None = None,
-    facts: Mapping[str, object] = {},
+    path: Path, maps: Iterable[Floats], *, unit: str, pixel_mm: float | None = None, facts: Mapping[str, object] = {}
 ) -> None:
     """Write float32 pages that ImageJ opens with their pixel size and value unit. `read_facts` returns `facts`."""
     metadata = {"cf": 0, "c0": 0, "c1": 1, "vunit": unit, **facts} | ({"unit": "mm"} if pixel_mm else {})

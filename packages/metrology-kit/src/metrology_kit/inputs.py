@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -22,9 +22,8 @@ def expand(arguments: Iterable[str | Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for argument in arguments:
         path = Path(argument).expanduser()
-        matches = (
-            [path] if path.exists() else in_natural_order(map(Path, glob.glob(str(path), recursive=True)))
-        )  # noqa: PTH207
+        globbed = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+        matches = in_natural_order(map(Path, globbed))
         if not matches:
             raise MetrologyError(f"{argument} matches no file or folder; check the path")
         for match in matches:
@@ -35,9 +34,7 @@ def expand(arguments: Iterable[str | Path]) -> list[Path]:
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """A folder's own files with these endings in any case, without hidden ones."""
     return in_natural_order(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in suffixes and path.name[0] != "." and path.is_file()
+        path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "." and path.is_file()
     )
 
 
@@ -47,6 +44,25 @@ def folders_of_files(folder: Path, suffixes: Collection[str]) -> list[list[Path]
     if not groups:
         raise MetrologyError(f"{folder} holds no {', '.join(suffixes)} files")
     return groups
+
+
+def file_groups(
+    arguments: Iterable[str | Path], suffixes: Collection[str], skip: Collection[Path | None]
+) -> list[list[Path]]:
+    """Each folder's files. Named files are grouped by their folder, and put in natural order whatever the shell did."""
+    paths = expand(arguments)
+    groups = [group for path in paths if path.is_dir() for group in folders_of_files(path, suffixes)]
+    named = [path for path in paths if not path.is_dir()]
+    named = [path for path in named if path.suffix.lower() in suffixes] or named
+    for _, group in groupby(sorted(named, key=folder_of), key=folder_of):
+        groups.append(in_natural_order(group))
+    skipped = {path.resolve() for path in skip if path}
+    kept = [[file for file in group if skipped.isdisjoint((file.resolve(), folder_of(file)))] for group in groups]
+    return [group for group in kept if group] or groups
+
+
+def folder_of(file: Path) -> Path:
+    return file.parent.resolve()
 
 
 def _groups(folder: Path, suffixes: Collection[str]) -> list[list[Path]]:
@@ -67,8 +83,6 @@ def numbering_gap(paths: Sequence[Path]) -> str | None:
     if pace <= 0 or 2 * paces.count(pace) < len(paces) or any(each % pace for each in paces):
         return None
     skips = [
-        f"between {a.name} and {b.name}"
-        for (a, b), each in zip(pairwise(paths), paces, strict=True)
-        if each > pace
+        f"between {a.name} and {b.name}" for (a, b), each in zip(pairwise(paths), paces, strict=True) if each > pace
     ]
     return f"the numbering skips {skips[0]}" if skips else None

@@ -1,9 +1,10 @@
 """Result folders. Each holds a `result.json` that lists the files which the tool put there."""
 
+import csv
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,15 +24,22 @@ def to_json(content: object) -> str:
     )
 
 
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        csv.writer(file).writerows(
+            [f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in row]
+            for row in rows
+        )
+
+
 def stored_result(folder: Path) -> dict[str, Any]:
     """The result that a tool of this suite left in `folder`; empty if there is none."""
     try:
         result = json.loads((folder / RESULT).read_bytes())
     except (OSError, ValueError):
         return {}
-    return (
-        result if isinstance(result, dict) and {"schema", "tool", "source", "files"} <= result.keys() else {}
-    )
+    return result if isinstance(result, dict) and {"schema", "tool", "source", "files"} <= result.keys() else {}
 
 
 def is_result_folder(folder: Path) -> bool:
@@ -42,9 +50,7 @@ def is_free_for(folder: Path, source: Path) -> bool:
     """Whether results of `source` may go there: it is new, empty, or holds earlier results of the same input."""
     if not folder.exists():
         return True
-    return folder.is_dir() and (
-        not any(folder.iterdir()) or stored_result(folder).get("source") == str(source)
-    )
+    return folder.is_dir() and (not any(folder.iterdir()) or stored_result(folder).get("source") == str(source))
 
 
 @contextmanager
@@ -63,9 +69,7 @@ def publish(scratch: Path, folder: Path, result: Mapping[str, object]) -> dict[s
     names = sorted(path.name for path in scratch.iterdir())
     earlier = {Path(name).name for name in stored_result(folder).get("files", [])}
     if foreign := [name for name in names if name not in earlier and (folder / name).exists()]:
-        raise MetrologyError(
-            f"{folder / foreign[0]} is not from an earlier run; move it, or choose another -o"
-        )
+        raise MetrologyError(f"{folder / foreign[0]} is not from an earlier run; move it, or choose another -o")
     text = to_json({**result, "files": names})
     (scratch / RESULT).write_text(text + "\n", encoding="utf-8")
     folder.mkdir(exist_ok=True)

@@ -7,9 +7,7 @@ from metrology_kit.arrays import Floats, Mask
 from metrology_sim.grid import Circle, Shape, turned, unit_coordinates
 
 
-def aperture(
-    shape: Shape, circle: Circle, *, obstruction: float = 0.0, vanes: int = 0, vane_px: float = 4.0
-) -> Floats:
+def aperture(shape: Shape, circle: Circle, *, obstruction: float = 0.0, vanes: int = 0, vane_px: float = 4.0) -> Floats:
     """The open share of each pixel in a round aperture with a central obstruction and spider vanes."""
     x, y = unit_coordinates(shape, circle)
     radius = np.hypot(x, y)

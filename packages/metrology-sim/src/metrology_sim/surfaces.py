@@ -30,8 +30,7 @@ def polynomial(shape: Shape, terms: Mapping[tuple[int, int], float], circle: Cir
     for (n, m), size in terms.items():
         half = (n - abs(m)) // 2
         radial = sum(
-            (-1) ** k * comb(n - k, k) * comb(n - 2 * k, half - k) * radius ** (n - 2 * k)
-            for k in range(half + 1)
+            (-1) ** k * comb(n - k, k) * comb(n - 2 * k, half - k) * radius ** (n - 2 * k) for k in range(half + 1)
         )
         total += size * radial * (np.cos(m * angle) if m >= 0 else np.sin(-m * angle))
     return total
@@ -66,9 +65,7 @@ def terrain(shape: Shape, rng: Generator, *, height: float = 20.0, max_knots: in
     return np.asarray(cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC), dtype=np.float64)
 
 
-def cliffs(
-    shape: Shape, rng: Generator, *, count: int = 3, cycles: float = 5.0, aliased_slopes: int = 1
-) -> Floats:
+def cliffs(shape: Shape, rng: Generator, *, count: int = 3, cycles: float = 5.0, aliased_slopes: int = 1) -> Floats:
     """Smooth terrain cut by curved steps of 2 to `cycles` cycles that fade to nothing along their length.
 
     An aliased slope is such a step spread over a few pixels, rising by 1.2 to 2 pi per pixel at its steepest.

@@ -31,12 +31,8 @@ def given_aperture(pupil: PupilLike, valid: ArrayLike | None, shape: tuple[int, 
     elif np.ndim(pupil) == 2:
         circle, inside = None, mask_of_shape("the pupil mask", pupil, shape)
     else:
-        raise MetrologyError(
-            f'pupil must be (row, column, radius), a Pupil, a mask or "field", got {pupil!r}'
-        )
+        raise MetrologyError(f'pupil must be (row, column, radius), a Pupil, a mask or "field", got {pupil!r}')
     inside = inside if allowed is None else inside & allowed
     if not inside.any():
-        raise MetrologyError(
-            f"nothing valid: the given pupil covers no pixel of the {shape[1]} x {shape[0]} picture"
-        )
+        raise MetrologyError(f"nothing valid: the given pupil covers no pixel of the {shape[1]} x {shape[0]} picture")
     return Aperture(circle, inside, "circle" if circle else "mask")

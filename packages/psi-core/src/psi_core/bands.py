@@ -12,9 +12,7 @@ THREADED_PIXELS = 2**21
 """Smaller maps stay in the processor's cache and take milliseconds on one thread."""
 
 
-def over_bands(
-    work: Callable[[slice], Result], shape: tuple[int, ...], height: int | None = None
-) -> list[Result]:
+def over_bands(work: Callable[[slice], Result], shape: tuple[int, ...], height: int | None = None) -> list[Result]:
     """Call `work` with each band's rows. OpenCV's thread count, which a batch lowers, is the limit."""
     rows, columns = shape[-2:]
     threads = cv2.getNumThreads() if rows * columns > THREADED_PIXELS else 1

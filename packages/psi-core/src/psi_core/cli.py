@@ -8,6 +8,7 @@ from typer import Option
 from metrology_kit.command import (
     DEFAULT_OUTPUT,
     AsJson,
+    Finish,
     Inputs,
     Output,
     Processes,
@@ -15,18 +16,14 @@ from metrology_kit.command import (
     make_app,
     refusals,
 )
-from psi_core.commands.settings import Analysis, Demodulation, Finish
+from psi_core.commands.settings import Analysis, Demodulation
 
 app = make_app("psi-core", "From interferograms to a surface report.")
 
 Wavelength = Annotated[float | None, Option("--wavelength-nm", "--wavelength", "-w", help="Of the light.")]
 PupilText = Annotated[
     str | None,
-    Option(
-        "--pupil",
-        metavar="ROW,COLUMN,RADIUS",
-        help="In pixels, then any obstruction ratio; or 'field' for none.",
-    ),
+    Option("--pupil", metavar="ROW,COLUMN,RADIUS", help="In pixels, then any obstruction ratio; or 'field' for none."),
 ]
 MaskFile = Annotated[Path | None, Option("--mask", help="A picture that is bright where pixels may count.")]
 Remove = Annotated[str, Option(help="Terms to take out, such as piston,tilt,power,coma or Z1-Z9 or none.")]
@@ -56,9 +53,7 @@ def measure(
         str | None, Option(help="One increment (90) or each frame's shift (0,85,170). Default: estimated.")
     ] = None,
     algorithm: Annotated[str | None, Option(help="Fixed weights: 3, 4, 5, 7 or 13 frames.")] = None,
-    carrier: Annotated[
-        bool, Option("--carrier", help="Measure each picture alone, by its tilt fringes.")
-    ] = False,
+    carrier: Annotated[bool, Option("--carrier", help="Measure each picture alone, by its tilt fringes.")] = False,
     wedge: Annotated[float, Option(help="Waves of height per fringe.")] = 0.5,
     min_modulation: Annotated[
         float | None, Option(help="Leave out pixels below this share of the typical modulation.")
@@ -99,9 +94,7 @@ def measure(
 def analyze(
     inputs: Inputs,
     output: Output = DEFAULT_OUTPUT,
-    unit: Annotated[
-        str | None, Option(help="Of a TIFF or .npy that states none: nm, um, mm, m or waves.")
-    ] = None,
+    unit: Annotated[str | None, Option(help="Of a TIFF or .npy that states none: nm, um, mm, m or waves.")] = None,
     wavelength_nm: Wavelength = None,
     pupil: PupilText = None,
     mask: MaskFile = None,
@@ -138,8 +131,7 @@ def unwrap(
     method: Method = "auto",
     mask: MaskFile = None,
     cycle: Annotated[
-        float | None,
-        Option(help="One cycle in the file's values: 360, 1, or 256 for grey levels. Default: 2 pi."),
+        float | None, Option(help="One cycle in the file's values: 360, 1, or 256 for grey levels. Default: 2 pi.")
     ] = None,
     report: WithReport = True,
     as_json: AsJson = False,

@@ -18,9 +18,7 @@ REGISTERED_PX = 0.5
 def flip(surface: Surface) -> Surface:
     """Turn hills into holes, which also settles an unknown sign."""
     if surface.record.conic or surface.record.reference_subtracted:
-        raise MetrologyError(
-            "this surface is already corrected; set the sign before the null or the reference"
-        )
+        raise MetrologyError("this surface is already corrected; set the sign before the null or the reference")
     turned = replace(surface.raw, height_nm=-surface.raw.height_nm, sign_known=True)
     return describe(turned, surface.pupil, surface.removed, surface.record)
 
@@ -54,12 +52,8 @@ def average(surfaces: Iterable[Surface]) -> Surface:
     if not np.isfinite(total).any():
         raise MetrologyError("the surfaces have no valid pixel in common")
     scatter = float(np.sqrt(max(np.nanmean(squares - drift**2 / count), 0) / (count - 1)))
-    record = replace(
-        first.record, evidence=None, averaged=count, repeatability_nm=scatter, notes=tuple(notes)
-    )
-    return describe(
-        replace(first.raw, height_nm=total / count, sign_known=known), first.pupil, first.removed, record
-    )
+    record = replace(first.record, evidence=None, averaged=count, repeatability_nm=scatter, notes=tuple(notes))
+    return describe(replace(first.raw, height_nm=total / count, sign_known=known), first.pupil, first.removed, record)
 
 
 def subtract(surface: Surface, reference: Surface | HeightMap) -> Surface:
@@ -78,9 +72,7 @@ def subtract(surface: Surface, reference: Surface | HeightMap) -> Surface:
     difference = surface.raw.height_nm - _on_camera_pixels(surface.raw, error)
     share = np.isfinite(difference).sum() / np.isfinite(surface.height_nm).sum()
     if share < 0.8:
-        raise MetrologyError(
-            f"the reference covers only {share:.0%} of the surface; measure it over the same pupil"
-        )
+        raise MetrologyError(f"the reference covers only {share:.0%} of the surface; measure it over the same pupil")
     return _corrected(surface, difference, replace(surface.record, reference_subtracted=True))
 
 
@@ -90,16 +82,12 @@ def null_conic(surface: Surface, conic: Conic) -> Surface:
     The null is balanced by focus, so the measured power stays as it is.
     """
     if not surface.sign_known:
-        raise MetrologyError(
-            "a conic null needs the sign, or it may double the error; give the steps or the sign"
-        )
+        raise MetrologyError("a conic null needs the sign, or it may double the error; give the steps or the sign")
     if surface.record.conic:
         raise MetrologyError("this surface has a conic null already")
     radius, edge = positive("radius_mm", conic.radius_mm), positive("diameter_mm", conic.diameter_mm) / 2
     if not max(1 + conic.constant, 1) * edge**2 < radius**2:
-        raise MetrologyError(
-            f"{conic} is no mirror that can exist; check the radius of curvature and the diameter"
-        )
+        raise MetrologyError(f"{conic} is no mirror that can exist; check the radius of curvature and the diameter")
 
     def departure_nm(share: Floats) -> Floats:
         """From the vertex sphere, along its radii, at squared pupil radius `share`."""
@@ -109,8 +97,7 @@ def null_conic(surface: Surface, conic: Conic) -> Surface:
 
     pupil, (rows, columns) = surface.pupil, surface.height_nm.shape
     share = (
-        np.add.outer((np.arange(rows) - pupil.row) ** 2, (np.arange(columns) - pupil.column) ** 2)
-        / pupil.radius_px**2
+        np.add.outer((np.arange(rows) - pupil.row) ** 2, (np.arange(columns) - pupil.column) ** 2) / pupil.radius_px**2
     )
     zones = pupil.obstruction**2 + (1 - pupil.obstruction**2) * (np.arange(500) + 0.5) / 500
     null = departure_nm(share) - np.polyval(np.polyfit(zones, departure_nm(zones), 1), share)
@@ -143,19 +130,13 @@ def _onto(target: Surface, source: Surface, values: Floats) -> Floats:
     zoom = start.radius_px / to.radius_px
     offset = start.row - zoom * to.row, start.column - zoom * to.column
     return np.asarray(
-        ndimage.affine_transform(
-            values, np.full(2, zoom), offset, target.height_nm.shape, order=1, cval=np.nan
-        )
+        ndimage.affine_transform(values, np.full(2, zoom), offset, target.height_nm.shape, order=1, cval=np.nan)
     )
 
 
 def _on_camera_pixels(target: HeightMap, source: HeightMap) -> Floats:
     shape = target.height_nm.shape
     if source.height_nm.shape != shape and source.origin_px == target.origin_px == (0, 0):
-        raise MetrologyError(
-            f"maps of shape {shape} and {source.height_nm.shape} are not from one camera setting"
-        )
+        raise MetrologyError(f"maps of shape {shape} and {source.height_nm.shape} are not from one camera setting")
     offset = np.subtract(target.origin_px, source.origin_px)
-    return np.asarray(
-        ndimage.affine_transform(source.height_nm, np.ones(2), offset, shape, order=0, cval=np.nan)
-    )
+    return np.asarray(ndimage.affine_transform(source.height_nm, np.ones(2), offset, shape, order=0, cval=np.nan))

@@ -91,9 +91,7 @@ def measure(
     cut_share, noise = _spot_check(phase, fringes)
     noise_nm = None if fringes.carrier else noise * abs(nm_per_radian)
     evidence = Evidence(fringes, screened.faint_share, screened.clipped_share, pieces, cut_share, noise_nm)
-    raw = HeightMap(
-        phase * nm_per_radian, wavelength_nm, wedge, sign_known=steps is not None or sign is not None
-    )
+    raw = HeightMap(phase * nm_per_radian, wavelength_nm, wedge, sign_known=steps is not None or sign is not None)
     notes = fringes.notes + _notes(evidence, circle, aperture)
     return describe(scaled(raw, circle, diameter_mm), circle, remove, Record(evidence, notes=notes))
 
@@ -121,7 +119,8 @@ def _stack(frames: ArrayLike | Sequence[ArrayLike], steps: Steps) -> Array:
     stack = stack[None] if stack.ndim == 2 else stack
     if stack.ndim != 3 or not len(stack) or min(stack.shape[1:]) < 8:
         raise MetrologyError(
-            f"frames must be grey (frame, row, column) or one (row, column), at least 8 pixels a side; got shape {stack.shape}"
+            f"frames must be grey (frame, row, column) or one (row, column), at least 8 pixels a side; "
+            f"got shape {stack.shape}"
         )
     check_size("the stack", stack.shape[1], stack.shape[2], len(stack))
     if len(stack) == 2 or (len(stack) == 1 and steps is not None):
@@ -140,9 +139,7 @@ def _locate(stack: Array, fringes: Fringes, aperture: Aperture) -> tuple[Pupil |
     if aperture.kind != "search":
         return aperture.circle, region
     found = (
-        find_carrier_pupil(stack[0], fringes, fringes.carrier)
-        if fringes.carrier
-        else find_pupil(fringes.modulation)
+        find_carrier_pupil(stack[0], fringes, fringes.carrier) if fringes.carrier else find_pupil(fringes.modulation)
     )
     return found, region & found.mask(shape, inset_px=0.5) if found else region
 
@@ -161,9 +158,7 @@ def _spot_check(phase: Floats, fringes: Fringes) -> tuple[float, float]:
     modulation = fringes.modulation[rows, columns][np.isfinite(here)]
     if not len(modulation):
         modulation = fringes.modulation[np.isfinite(phase)]
-    return float((steps > np.pi).sum() / max(np.isfinite(steps).sum(), 1)), fringes.noise / float(
-        np.median(modulation)
-    )
+    return float((steps > np.pi).sum() / max(np.isfinite(steps).sum(), 1)), fringes.noise / float(np.median(modulation))
 
 
 def _notes(evidence: Evidence, circle: Pupil, aperture: Aperture) -> tuple[str, ...]:
@@ -176,7 +171,7 @@ def _notes(evidence: Evidence, circle: Pupil, aperture: Aperture) -> tuple[str, 
         ),
         f"The pupil is in {evidence.pieces} pieces, joined through the smooth fit. A true step of whole fringes "
         "between them cannot be seen.": evidence.pieces > 1,
-        f"{evidence.cut_share:.1%} of neighbouring pixels differ by over half a fringe. Look at the map for torn areas.": (
+        f"{evidence.cut_share:.1%} of neighbouring pixels differ by over half a fringe. Look for torn areas.": (
             evidence.cut_share > 0.002
         ),
     }

@@ -49,7 +49,7 @@ def join_pieces(phase: Floats, pupil: Pupil) -> Floats:
     doubtful = (doubt > MAX_DOUBT_CYCLES) | (np.abs(high - cycles) > 0.5)
     if areas[doubtful].sum() > MAX_DROPPED_SHARE * areas.sum():
         raise MetrologyError(
-            f"the pupil is cut into {len(areas)} pieces, and the fringe order of {doubtful.sum()} of them is ambiguous: "
+            f"the pupil is cut into {len(areas)} pieces, and the fringe order of {doubtful.sum()} is ambiguous: "
             "no smooth surface joins them, so whole-pupil figures would be a guess; measure each piece with a mask"
         )
     joined = phase.copy()

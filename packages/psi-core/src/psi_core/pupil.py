@@ -25,9 +25,7 @@ class Pupil:
     def __post_init__(self) -> None:
         positive("the pupil's radius", self.radius_px)
         if not (np.isfinite([self.row, self.column]).all() and 0 <= self.obstruction < 1):
-            raise MetrologyError(
-                f"a pupil needs a finite centre and an obstruction from 0 to below 1, got {self}"
-            )
+            raise MetrologyError(f"a pupil needs a finite centre and an obstruction from 0 to below 1, got {self}")
 
     def mask(self, shape: tuple[int, ...], inset_px: float = 0.0) -> Mask:
         """The pixels whose centres lie at least `inset_px` inside both edges."""

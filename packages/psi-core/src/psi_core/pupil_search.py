@@ -26,9 +26,7 @@ def find_pupil(modulation: Floats, edge_width_px: float = 0.0) -> Pupil | None:
     rows, columns = (side // shrink for side in modulation.shape)
     if min(rows, columns) < 12:
         return None
-    coarse = cv2.resize(
-        modulation[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA
-    )
+    coarse = cv2.resize(modulation[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA)
     centres = _hough_centres(coarse)
     found = _search(modulation, coarse, coarse, centres, shrink, edge_width_px)
     if found or not centres:
@@ -40,12 +38,7 @@ def find_pupil(modulation: Floats, edge_width_px: float = 0.0) -> Pupil | None:
 
 
 def _search(
-    modulation: Floats,
-    coarse: Floats,
-    levels: Floats,
-    centres: list[tuple[float, float]],
-    shrink: int,
-    blur: float,
+    modulation: Floats, coarse: Floats, levels: Floats, centres: list[tuple[float, float]], shrink: int, blur: float
 ) -> Pupil | None:
     """Try each centre with the radius at which `levels`, on the coarse grid, drop most."""
     for _, start in sorted((_best_radius(levels, *centre) for centre in centres), key=lambda each: -each[0]):
@@ -83,16 +76,12 @@ def _hough_centres(coarse: Floats) -> list[tuple[float, float]]:
     direction = slope_x.flat[edges] + 1j * slope_y.flat[edges]
     row, column = np.divmod(edges, coarse.shape[1])
     radii = np.arange(4, 0.75 * max(coarse.shape), dtype=np.float32)
-    ballots = (column + 1j * row + 0.5 + 0.5j).astype(np.complex64) + np.outer(
-        radii, direction / np.abs(direction)
-    )
+    ballots = (column + 1j * row + 0.5 + 0.5j).astype(np.complex64) + np.outer(radii, direction / np.abs(direction))
     x, y = ballots.real.astype(np.int32), ballots.imag.astype(np.int32)
     inside = (x > 0) & (x < coarse.shape[1]) & (y > 0) & (y < coarse.shape[0])
     counts = np.bincount((y * coarse.shape[1] + x)[inside], minlength=coarse.size).reshape(coarse.shape)
     votes = cv2.GaussianBlur(counts.astype(np.float32), (0, 0), 2.0)
-    peaks = np.flatnonzero(
-        (votes == cv2.dilate(votes, np.ones((5, 5), np.uint8))) & (votes > 0.3 * votes.max())
-    )
+    peaks = np.flatnonzero((votes == cv2.dilate(votes, np.ones((5, 5), np.uint8))) & (votes > 0.3 * votes.max()))
     return [divmod(int(peak), coarse.shape[1]) for peak in peaks[np.argsort(-votes.flat[peaks])[:CANDIDATES]]]
 
 
@@ -129,9 +118,7 @@ def _holds_the_fringes(coarse: Floats, circle: Pupil) -> bool:
 
 def _obstruction(modulation: Floats, outer: Pupil, edge_width_px: float) -> float:
     radii = np.linspace(0, 0.97 * outer.radius_px, 100)
-    profiles = np.sort(
-        np.nan_to_num(_rays(modulation, outer.row, outer.column, _circle_angles(60), radii)), axis=0
-    )
+    profiles = np.sort(np.nan_to_num(_rays(modulation, outer.row, outer.column, _circle_angles(60), radii)), axis=0)
     level = profiles[len(profiles) * 2 // 3]
     edge = float(radii[np.argmax(level > 0.5 * level.max())])
     if edge < MIN_OBSTRUCTION * outer.radius_px:
@@ -143,9 +130,7 @@ def _obstruction(modulation: Floats, outer: Pupil, edge_width_px: float) -> floa
     return inner.radius_px / outer.radius_px
 
 
-def _fit_edge(
-    modulation: Floats, circle: Pupil, search: float, blur: float, *, lit_inside: bool
-) -> Pupil | None:
+def _fit_edge(modulation: Floats, circle: Pupil, search: float, blur: float, *, lit_inside: bool) -> Pupil | None:
     """Move `circle` onto the nearby edge: to the steepest points first, then by the area under each profile."""
     outwards = 1 if lit_inside else -1
     angles, offsets = _circle_angles(240), np.linspace(-search, search, 33) * outwards
@@ -154,11 +139,7 @@ def _fit_edge(
     steepest = offsets[2:-2][drops.argmax(1)]
     seen = np.isfinite(profiles[:, 16])
     fitted = _fit_circle(
-        circle,
-        angles[seen],
-        np.where(drops.max(1) > 0, steepest, np.nan)[seen],
-        search / 2,
-        2 * blur + search / 4,
+        circle, angles[seen], np.where(drops.max(1) > 0, steepest, np.nan)[seen], search / 2, 2 * blur + search / 4
     )
     for _ in range(2):
         if fitted is None:
@@ -167,7 +148,7 @@ def _fit_edge(
         width = max(2.0, 0.012 * fitted.radius_px, blur)
         offsets = (np.arange(-12, 12) + 0.5) * (width / 8 * outwards)
         profiles = _rays(modulation, fitted.row, fitted.column, angles, fitted.radius_px + offsets)
-        seen = np.isfinite(profiles).all(1)
+        seen = np.isfinite(profiles.sum(1))
         if seen.mean() < 0.15:
             return None
         fitted = _fit_circle(

@@ -25,13 +25,11 @@ def spans(fit: ZernikeFit, taken: Floats, alternative: Floats, figure: Floats, k
     # Sums are taken about one pixel's values, so that a large piston costs no digits.
     row, column = np.unravel_index(fit.valid.argmax(), fit.valid.shape)
     value = fit.values[row, column]
-    one, two, three = (
-        fit.draw(each, slice(row, row + 1))[0, column] for each in (taken, alternative, figure)
-    )
+    one, two, three = (fit.draw(each, slice(row, row + 1))[0, column] for each in (taken, alternative, figure))
     origins = np.array([value - one, value - two, three - one, value - three])
     tallies = []
     for band in fit.bands():
-        drawn = (fit.draw(each, band) for each in (taken, alternative, figure))
+        drawn = fit.draw(taken, band), fit.draw(alternative, band), fit.draw(figure, band)
         tallies.append(_tally(fit.values[band], fit.valid[band], *drawn, origins, kept[band]))
     low, high, total, squares = np.array(tallies).transpose(2, 0, 1)
     mean, power = (each.sum(0) / np.count_nonzero(fit.valid) for each in (total, squares))
@@ -46,13 +44,7 @@ def _add(tally: Tally, value: float) -> Tally:
 
 @kernel
 def _tally(
-    values: Floats,
-    valid: Mask,
-    taken: Floats,
-    alternative: Floats,
-    figure: Floats,
-    origins: Floats,
-    kept: Floats,
+    values: Floats, valid: Mask, taken: Floats, alternative: Floats, figure: Floats, origins: Floats, kept: Floats
 ) -> tuple[Tally, Tally, Tally, Tally]:
     shown = other = smooth = residual = (np.inf, -np.inf, 0.0, 0.0)
     for r in range(values.shape[0]):

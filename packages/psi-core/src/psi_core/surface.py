@@ -120,9 +120,7 @@ class Surface:
         """What a reader of the figures should know."""
         notes = self.record.notes
         if self.zernike_condition > MAX_CONDITION:
-            notes += (
-                "The valid area fills too little of its circle for single Zernike coefficients to mean much.",
-            )
+            notes += ("The valid area fills too little of its circle for single Zernike coefficients to mean much.",)
         return notes
 
     @property
@@ -137,7 +135,7 @@ class Surface:
         terms = zernike.terms(order, count)
         fit = ZernikeFit(self.raw.height_nm, self.pupil, max(n for n, _ in terms))
         coefficients = fit.solve(terms, 0.0 if annular is False else self.pupil.obstruction)
-        return coefficients / [zernike.norm(term) for term in terms] if normalized else coefficients
+        return coefficients / np.array([zernike.norm(term) for term in terms], float) if normalized else coefficients
 
 
 def describe(raw: HeightMap, pupil: Pupil, remove: Terms, record: Record) -> Surface:
@@ -145,9 +143,7 @@ def describe(raw: HeightMap, pupil: Pupil, remove: Terms, record: Record) -> Sur
     numbers = set(zernike.fringe_numbers(remove))
     count = np.count_nonzero(np.isfinite(raw.height_nm))
     if count <= 36:
-        raise MetrologyError(
-            f"nothing valid: {count} pixels hold a height, too few for 36 terms; check the mask"
-        )
+        raise MetrologyError(f"nothing valid: {count} pixels hold a height, too few for 36 terms; check the mask")
     terms = zernike.terms()
     fit = ZernikeFit(raw.height_nm, pupil)
     with_power, without_power = (

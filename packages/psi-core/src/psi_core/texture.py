@@ -39,9 +39,7 @@ def slope(surface: Surface) -> Slope:
     x[np.isnan(height)] = y[np.isnan(height)] = np.nan
     squared = x * x + y * y
     squared = squared[np.isfinite(squared)]
-    return Slope(
-        x, y, float(np.sqrt(squared.mean())) if len(squared) else None, "urad" if pixel_mm else "nm/px"
-    )
+    return Slope(x, y, float(np.sqrt(squared.mean())) if len(squared) else None, "urad" if pixel_mm else "nm/px")
 
 
 def psd(surface: Surface) -> Spectrum:
@@ -59,14 +57,8 @@ def psd(surface: Surface) -> Spectrum:
     shape = tuple(fft.next_fast_len(side, real=True) for side in values.shape)
     density = np.abs(fft.rfft2(values, shape)) ** 2 * (pitch**2 / float((taper**2).sum()))
     rings = max(min(shape), 4)
-    ring = (
-        np.rint(np.hypot(fft.fftfreq(shape[0])[:, None], fft.rfftfreq(shape[1])) * rings).astype(int).ravel()
-    )
+    ring = np.rint(np.hypot(fft.fftfreq(shape[0])[:, None], fft.rfftfreq(shape[1])) * rings).astype(int).ravel()
     mirrored = np.broadcast_to(np.where(np.arange(density.shape[1]) == 0, 1.0, 2.0), density.shape).ravel()
-    total, count = (
-        np.bincount(ring, part)[1 : rings // 2 + 1] for part in (density.ravel() * mirrored, mirrored)
-    )
+    total, count = (np.bincount(ring, part)[1 : rings // 2 + 1] for part in (density.ravel() * mirrored, mirrored))
     kept = np.flatnonzero(count)
-    return Spectrum(
-        (kept + 1) / (rings * pitch), total[kept] / count[kept], "mm" if surface.raw.pixel_mm else "px"
-    )
+    return Spectrum((kept + 1) / (rings * pitch), total[kept] / count[kept], "mm" if surface.raw.pixel_mm else "px")

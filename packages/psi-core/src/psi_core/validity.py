@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Floats, Mask
 from psi_core.phase.fringes import Fringes
+from psi_core.phase.motion import saturated
 from psi_core.phase.sampling import scattered
 
 MIN_PIXELS = 100
@@ -31,9 +32,7 @@ def screen(fringes: Fringes, region: Mask, *, edge_known: bool, min_modulation: 
     """Keep the pixels of `region` whose fringe is clear of the noise and not clipped."""
     area = np.count_nonzero(region)
     if area < MIN_PIXELS:
-        raise MetrologyError(
-            f"nothing valid: the pupil and mask leave {area} pixels, and {MIN_PIXELS} are needed"
-        )
+        raise MetrologyError(f"nothing valid: the pupil and mask leave {area} pixels, and {MIN_PIXELS} are needed")
     at = scattered(region.shape, int(4000 * region.size / area))
     levels = fringes.modulation[at][region[at]]
     typical = float(np.median(levels[levels >= 0.25 * np.percentile(levels, 99.5)]))
@@ -47,14 +46,9 @@ def screen(fringes: Fringes, region: Mask, *, edge_known: bool, min_modulation: 
     valid = clear & ~fringes.clipped
     kept, clipped = np.count_nonzero(valid), np.count_nonzero(region & fringes.clipped)
     if clipped > kept:
-        raise MetrologyError(
-            f"the camera saturates or clips on {clipped / (clipped + kept):.0%} of the fringes, which leaves "
-            "too little that is valid; lower the exposure"
-        )
+        raise saturated(clipped / (clipped + kept))
     if kept < max(MIN_PIXELS, 0.05 * area * edge_known):
-        raise MetrologyError(
-            f"nothing valid: only {kept} of {area} pixels in the pupil show fringes; check the pupil"
-        )
+        raise MetrologyError(f"nothing valid: only {kept} of {area} pixels in the pupil show fringes; check the pupil")
     return Screened(valid, (area - kept - clipped) / area, clipped / area)
 
 

@@ -85,7 +85,7 @@ def _jacobi(degree: int, m: int, squared: Floats, obstruction: float) -> Floats:
     inner = obstruction**2
     nodes, weights = np.polynomial.legendre.leggauss(MAX_DEGREE + 1)
     weights *= (inner + (1 - inner) * (nodes + 1) / 2) ** m / 2
-    triangle = np.linalg.qr(np.polynomial.legendre.legvander(nodes, degree) * np.sqrt(weights)[:, None], "r")
+    triangle = np.linalg.qr(np.polynomial.legendre.legvander(nodes, degree) * np.sqrt(weights)[:, None]).R
     series = np.linalg.inv(triangle)[:, -1] * np.sign(triangle[-1, -1]) / np.sqrt(2 * degree + m + 1)
     return np.asarray(np.polynomial.legendre.legval((2 * squared - 1 - inner) / (1 - inner), series))
 

@@ -18,14 +18,12 @@ from psi_core.zernike import Term
 
 
 class ZernikeFit:
-    """Fits to one map, whose invalid pixels are NaN. Maps come back cropped to `window`, `margin` pixels round the valid ones."""
+    """Fits to one map. Maps come back cropped to `window`, which reaches `margin` past the pixels that are not NaN."""
 
     def __init__(self, values: Floats, pupil: Pupil, degree: int = 10, margin: int = 0) -> None:
         valid = np.isfinite(values)
         left, top, width, height = cv2.boundingRect(valid.view(np.uint8))
-        self.window = np.s_[
-            max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin
-        ]
+        self.window = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
         self.values, self.valid = values[self.window], valid[self.window]
         (height, width), top, left = self.valid.shape, self.window[0].start, self.window[1].start
         self._degree = degree
@@ -63,9 +61,7 @@ class ZernikeFit:
         """The matrix that turns coefficients of `terms` into Chebyshev ones."""
         if missing := [term for term in terms if (term, obstruction) not in self._series]:
             inverse = np.linalg.inv(chebvander(chebpts1(self._degree + 1), self._degree))
-            tables = (
-                inverse @ zernike.evaluate(missing, self._nodes[0], self._nodes[1], obstruction) @ inverse.T
-            )
+            tables = inverse @ zernike.evaluate(missing, self._nodes[0], self._nodes[1], obstruction) @ inverse.T
             self._series.update(
                 {(t, obstruction): table[self._orders] for t, table in zip(missing, tables, strict=True)}
             )
@@ -73,9 +69,7 @@ class ZernikeFit:
 
     def solve(self, terms: Sequence[Term], obstruction: float = 0.0) -> Floats:
         """Unnormalised coefficients of `terms`, fitted by themselves."""
-        return np.asarray(
-            np.linalg.lstsq(self._root @ self.series(terms, obstruction), self._target, 1e-10)[0]
-        )
+        return np.asarray(np.linalg.lstsq(self._root @ self.series(terms, obstruction), self._target, 1e-10)[0])
 
     def fitted(self, terms: Sequence[Term], obstruction: float = 0.0) -> Floats:
         """The fit of `terms`, as Chebyshev coefficients."""
@@ -96,6 +90,4 @@ class ZernikeFit:
     def sums(self, region: Mask, window: tuple[slice, slice]) -> Floats:
         """Each basis function summed over `region`, a mask of `window` within this fit's own."""
         size = self._degree + 1
-        return np.asarray(
-            (self._down[window[0], :size].T @ region @ self._across[window[1], :size])[self._orders]
-        )
+        return np.asarray((self._down[window[0], :size].T @ region @ self._across[window[1], :size])[self._orders])

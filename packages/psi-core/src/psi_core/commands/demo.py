@@ -9,12 +9,13 @@ import numpy as np
 import tifffile
 
 from metrology_kit.batch import Job
+from metrology_kit.command import Finish
 from metrology_kit.console import run_command
 from metrology_sim import Bench, expose, surfaces
 from metrology_sim.grid import inscribed_circle
 from psi_core.analysis import analyze
 from psi_core.commands.results import length, save_surface, summary
-from psi_core.commands.settings import Analysis, Demodulation, Finish
+from psi_core.commands.settings import Analysis, Demodulation
 from psi_core.commands.surfaces import Frames
 
 WAVELENGTH_NM = 632.8
@@ -42,7 +43,7 @@ class DemoWork:
 
 def run_demo(finish: Finish) -> None:
     job = Job("demo", Path("psi-core demo"), ())
-    run_command([job], DemoWork(finish.report), _summary, finish.output, processes=1, as_json=finish.as_json)
+    run_command([job], DemoWork(finish.report), _summary, finish)
 
 
 def _summary(result: Mapping[str, Any]) -> dict[str, str]:

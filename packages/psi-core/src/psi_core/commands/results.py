@@ -62,24 +62,16 @@ def save_surface(
         write_zygo_dat(folder / "surface.dat", surface.map)
     else:
         left_out.append("surface.dat")
-    if surface.wavelength_nm and grid_side(surface.pupil) ** 2 <= max(
-        MAX_GRID_GROWTH * surface.height_nm.size, 1e6
-    ):
+    if surface.wavelength_nm and grid_side(surface.pupil) ** 2 <= max(MAX_GRID_GROWTH * surface.height_nm.size, 1e6):
         write_codev_int(folder / "surface.int", surface.map, surface.pupil)
     else:
         left_out.append("surface.int")
     if report:
         from psi_core.commands.surface_report import surface_report
 
-        surface_report(analysis.title or job.name, job.files, surface, frame, result).write(
-            folder / "report.html"
-        )
+        surface_report(analysis.title or job.name, job.files, surface, frame, result).write(folder / "report.html")
     if left_out:
-        reason = (
-            "the map's size or range is beyond the format"
-            if surface.wavelength_nm
-            else "no wavelength was given"
-        )
+        reason = "the map's size or range is beyond the format" if surface.wavelength_nm else "no wavelength was given"
         result["notes"] = [*result["notes"], f"Not written, since {reason}: {', '.join(left_out)}."]
     return result
 
@@ -142,9 +134,7 @@ def _evidence(surface: Surface) -> dict[str, object] | None:
 
 def length(nanometres: float) -> str:
     """Four significant figures, without an exponent."""
-    digits = np.format_float_positional(
-        round(nanometres, 6) + 0.0, 4, unique=False, fractional=False, trim="k"
-    )
+    digits = np.format_float_positional(round(nanometres, 6) + 0.0, 4, unique=False, fractional=False, trim="k")
     return f"{digits.rstrip('.')} nm"
 
 

@@ -1,17 +1,9 @@
 """The commands' options, in groups. Each is written into the result as the user gave it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
 
-
-@dataclass(frozen=True)
-class Group:
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        """Pick this group's fields out of a command's options; each must be there."""
-        return cls(**{field.name: options[field.name] for field in fields(cls)})
+from metrology_kit.command import Group
 
 
 @dataclass(frozen=True)
@@ -47,13 +39,3 @@ class Analysis(Group):
     max_pvr_nm: float | None = None
     max_rms_nm: float | None = None
     title: str | None = None
-
-
-@dataclass(frozen=True)
-class Finish(Group):
-    """Where the results go. None of it changes a figure."""
-
-    output: Path
-    report: bool = True
-    as_json: bool = False
-    processes: int = 1

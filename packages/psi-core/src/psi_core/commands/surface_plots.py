@@ -8,23 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from metrology_kit.arrays import Array, Floats
-from metrology_kit.report import Picture, map_plot, new_plot
+from metrology_kit.plots import map_plot, new_plot
+from metrology_kit.report import Picture
 from psi_core import zernike
 from psi_core.phase.fringes import Fringes
 from psi_core.surface import Surface
 from psi_core.zernike_fit import ZernikeFit
 
-SIGN_CAPTION = (
-    "The sign is unknown: these frames alone cannot tell hills from holes. PV and RMS hold either way."
-)
+SIGN_CAPTION = "The sign is unknown: these frames alone cannot tell hills from holes. PV and RMS hold either way."
 HEIGHT_COLOURS = "RdYlBu_r"
 BLUE, ORANGE, GREY = "#1f5fa8", "#d9731c", "#b4bcc5"
 
 
 def height(surface: Surface, removed: str) -> Picture:
-    caption = f"Surface height. {removed}" + (
-        "" if surface.sign_known else " Sign unknown: hills may be holes."
-    )
+    caption = f"Surface height. {removed}" + ("" if surface.sign_known else " Sign unknown: hills may be holes.")
     return _height_map(surface, surface.height_nm, caption)
 
 
@@ -33,17 +30,13 @@ def figure(surface: Surface) -> Picture:
 
 
 def residual(surface: Surface) -> Picture:
-    return _height_map(
-        surface, surface.height_nm - _smooth(surface), "What 36 terms leave: ripple, dust and noise."
-    )
+    return _height_map(surface, surface.height_nm - _smooth(surface), "What 36 terms leave: ripple, dust and noise.")
 
 
 def _smooth(surface: Surface) -> Floats:
     fit = ZernikeFit(surface.height_nm, surface.pupil)
     smooth = np.full(surface.height_nm.shape, np.nan)
-    smooth[fit.window] = np.where(
-        fit.valid, fit.draw(fit.fitted(zernike.terms(), surface.pupil.obstruction)), np.nan
-    )
+    smooth[fit.window] = np.where(fit.valid, fit.draw(fit.fitted(zernike.terms(), surface.pupil.obstruction)), np.nan)
     return smooth
 
 
@@ -59,24 +52,16 @@ def _height_map(surface: Surface, values: Floats, caption: str) -> Picture:
         pitch * (pupil.row - np.array([bottom + 0.5, top - 0.5])),
     )
     cropped = values[top : bottom + 1, left : right + 1]
-    return Picture(
-        map_plot(cropped, "nm", HEIGHT_COLOURS, extent=(x[0], x[1], y[0], y[1]), axis_unit=unit)[0], caption
-    )
+    return Picture(map_plot(cropped, "nm", HEIGHT_COLOURS, extent=(x[0], x[1], y[0], y[1]), axis_unit=unit)[0], caption)
 
 
 def profiles(surface: Surface) -> Picture:
     (pitch, unit), pupil, heights = _scale(surface), surface.pupil, surface.height_nm
     plot, axes = new_plot(xlabel=f"from the centre ({unit})", ylabel="nm")
     row, column = np.clip(np.rint([pupil.row, pupil.column]).astype(int), 0, np.array(heights.shape) - 1)
+    axes.plot(pitch * (np.arange(heights.shape[1]) - pupil.column), heights[row], color=BLUE, lw=1, label="along x")
     axes.plot(
-        pitch * (np.arange(heights.shape[1]) - pupil.column), heights[row], color=BLUE, lw=1, label="along x"
-    )
-    axes.plot(
-        pitch * (pupil.row - np.arange(heights.shape[0])),
-        heights[:, column],
-        color=ORANGE,
-        lw=1,
-        label="along y",
+        pitch * (pupil.row - np.arange(heights.shape[0])), heights[:, column], color=ORANGE, lw=1, label="along y"
     )
     axes.legend(frameon=False, fontsize=8, loc="upper center", ncols=2)
     axes.margins(y=0.15)
@@ -88,10 +73,7 @@ def spectrum(psd: Mapping[str, Any]) -> Picture:
     unit = psd["length_unit"]
     plot, axes = new_plot(xlabel=f"cycles per {unit}", ylabel=f"nm² {unit}²", xscale="log", yscale="log")
     axes.plot(psd["frequency"], np.maximum(psd["density"], 1e-30), color=BLUE, lw=1)
-    for axis in (
-        axes.xaxis,
-        axes.yaxis,
-    ):  # the default labels load a TeX parser, which takes longer than the plot
+    for axis in (axes.xaxis, axes.yaxis):  # the default labels load a TeX parser, which takes longer than the plot
         axis.set_major_formatter("{x:g}")
     axes.minorticks_off()
     axes.grid(alpha=0.25)
@@ -108,7 +90,7 @@ def zernike_bars(surface: Surface, listed: Mapping[str, Any]) -> Picture:
     order = {"fringe": "Fringe", "noll": "Noll", "ansi": "ANSI"}[listed["order"]]
     scaling = "normalised (RMS)" if listed["normalized"] else "unnormalised (peak)"
     shape = "annular" if listed["annular_obstruction"] else "circular"
-    caption = f"{order} order, {scaling}, {shape} terms. The bars leave out piston, tilt and the removed terms; the tables list all."
+    caption = f"{order} order, {scaling}, {shape} terms. The bars leave out piston, tilt and what was removed."
     return Picture(plot, caption)
 
 
@@ -122,14 +104,11 @@ def modulation(surface: Surface, found: Fringes) -> Picture:
     plot, axes = map_plot(found.modulation, "grey level", "viridis")
     _outline(axes, surface)
     return Picture(
-        plot,
-        "Fringe modulation. Faint and saturated pixels are white in the surface map, and count in no figure.",
+        plot, "Fringe modulation. Faint and saturated pixels are white in the surface map, and count in no figure."
     )
 
 
 def _outline(axes: Axes, surface: Surface) -> None:
     pupil = surface.pupil
     for share in {1, pupil.obstruction} - {0}:
-        axes.add_artist(
-            Circle((pupil.column, pupil.row), share * pupil.radius_px, fill=False, color="#ff3b30", lw=0.9)
-        )
+        axes.add_artist(Circle((pupil.column, pupil.row), share * pupil.radius_px, fill=False, color="#ff3b30", lw=0.9))

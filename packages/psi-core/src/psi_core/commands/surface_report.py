@@ -15,10 +15,10 @@ from psi_core.phase.fringes import degrees_text
 from psi_core.surface import Surface
 
 FOOTER = (
-    "Heights are of the surface, positive towards the interferometer, with x to the right and y up as the camera sees it. "
-    "PV is the highest valid pixel less the lowest. PVr is the PV of the 36-term fit plus three times the RMS of what that "
-    "fit leaves. The Strehl ratio is that of the wavefront as tested. The interferometer's own error is included unless a "
-    "reference is subtracted."
+    "Heights are of the surface, positive towards the interferometer, with x to the right and y up as the camera "
+    "sees it. PV is the highest valid pixel less the lowest. PVr is the PV of the 36-term fit plus three times the "
+    "RMS of what that fit leaves. The Strehl ratio is that of the wavefront as tested. The interferometer's own "
+    "error is included unless a reference is subtracted."
 )
 
 
@@ -34,17 +34,9 @@ def surface_report(
         ),
         Section(
             "Profiles and fine structure",
-            [
-                plots.profiles(surface),
-                plots.spectrum(result["psd"]),
-                plots.figure(surface),
-                plots.residual(surface),
-            ],
+            [plots.profiles(surface), plots.spectrum(result["psd"]), plots.figure(surface), plots.residual(surface)],
         ),
-        Section(
-            "Zernike terms",
-            [plots.zernike_bars(surface, result["zernike"]), *_zernike_tables(result["zernike"])],
-        ),
+        Section("Zernike terms", [plots.zernike_bars(surface, result["zernike"]), *_zernike_tables(result["zernike"])]),
     ]
     if frame is not None and surface.record.evidence:
         fringes = surface.record.evidence.fringes
@@ -73,9 +65,7 @@ def _headlines(surface: Surface, result: Mapping[str, Any]) -> list[Headline]:
         Headline("Power", length(surface.power_nm), "removed" if "power" in surface.removed else "left in")
     )
     if result["strehl"] is not None:
-        headlines.append(
-            Headline("Strehl ratio", f"{result['strehl']:.3f}", f"at {surface.wavelength_nm:g} nm")
-        )
+        headlines.append(Headline("Strehl ratio", f"{result['strehl']:.3f}", f"at {surface.wavelength_nm:g} nm"))
     return headlines
 
 
@@ -87,15 +77,13 @@ def _figures(surface: Surface, result: Mapping[str, Any]) -> Table:
         ("Beyond 36 terms", "", length(surface.residual_rms_nm)),
     ]
     if result["slope"]["rms"] is not None:
-        rows.append(
-            ("Slope", "", f"{result['slope']['rms']:.4g} {result['slope']['unit'].replace('urad', 'µrad')}")
-        )
+        rows.append(("Slope", "", f"{result['slope']['rms']:.4g} {result['slope']['unit'].replace('urad', 'µrad')}"))
     limits = [
         f"{label} {limit:g} nm"
         for label in ("PV", "PVr", "RMS")
         if (limit := result["settings"][f"max_{label.lower()}_nm"]) is not None
     ]
-    caption = f"The power is a sag of {length(2 * surface.power_nm)} from centre to edge, fitted with the removed terms alone."
+    caption = f"The power is a sag of {length(2 * surface.power_nm)}, fitted with the removed terms alone."
     if limits:
         caption += f" Limits ({', '.join(limits)}): {'not met' if result['exceeded'] else 'met'}."
     return Table(rows, ("", "PV", "RMS"), caption)
@@ -108,47 +96,32 @@ def _zernike_tables(listed: Mapping[str, Any]) -> list[Table]:
     ]
     first = min(len(rows), max((len(rows) - 12) // 2, 11))
     middle = (first + len(rows) + 1) // 2
-    return [
-        Table(part, ("Term", "n, m", "nm"))
-        for part in (rows[:first], rows[first:middle], rows[middle:])
-        if part
-    ]
+    return [Table(part, ("Term", "n, m", "nm")) for part in (rows[:first], rows[first:middle], rows[middle:]) if part]
 
 
 def _conditions(files: Sequence[Path], surface: Surface, result: Mapping[str, Any]) -> Table:
     pupil, record, pixel_mm = surface.pupil, surface.record, surface.raw.pixel_mm
     kind = {"found": "Found", "given": "Given", "enclosing": "Not round; enclosing circle"}[pupil.source]
     rows = [
-        (
-            "Input",
-            files[0].name if len(files) == 1 else f"{len(files)} files, {files[0].name} to {files[-1].name}",
-        ),
+        ("Input", files[0].name if len(files) == 1 else f"{len(files)} files, {files[0].name} to {files[-1].name}"),
         (
             "Wavelength",
-            f"{surface.wavelength_nm:g} nm, wedge {surface.raw.wedge:g}"
-            if surface.wavelength_nm
-            else "Not stated",
+            f"{surface.wavelength_nm:g} nm, wedge {surface.raw.wedge:g}" if surface.wavelength_nm else "Not stated",
         ),
         ("Pupil", f"{kind}: row {pupil.row:.2f}, column {pupil.column:.2f}, radius {pupil.radius_px:.2f} px"),
         ("Obstruction", f"{pupil.obstruction:.1%} of the diameter" if pupil.obstruction else "None"),
         (
             "Scale",
-            f"{pixel_mm:.4g} mm a pixel, {2 * pupil.radius_px * pixel_mm:.4g} mm across"
-            if pixel_mm
-            else "Not stated",
+            f"{pixel_mm:.4g} mm a pixel, {2 * pupil.radius_px * pixel_mm:.4g} mm across" if pixel_mm else "Not stated",
         ),
         ("Sign", "Known" if surface.sign_known else "Unknown"),
         (
             "Reference",
-            Path(result["settings"]["reference"]).name + " subtracted"
-            if record.reference_subtracted
-            else "None",
+            Path(result["settings"]["reference"]).name + " subtracted" if record.reference_subtracted else "None",
         ),
         (
             "Conic null",
-            "Conic {constant:g}, radius {radius_mm:g} mm, diameter {diameter_mm:g} mm".format(
-                **result["conic"]
-            )
+            "Conic {constant:g}, radius {radius_mm:g} mm, diameter {diameter_mm:g} mm".format(**result["conic"])
             if record.conic
             else "None: heights are against the reference sphere or flat",
         ),
@@ -160,12 +133,7 @@ def _quality(surface: Surface, result: Mapping[str, Any]) -> Table:
     record, evidence = surface.record, surface.record.evidence
     rows = [("Valid pixels", f"{result['valid_pixels']:,}")]
     if record.repeatability_nm is not None:
-        rows.append(
-            (
-                "Average",
-                f"Of {record.averaged}; each differs from it by {length(record.repeatability_nm)} RMS",
-            )
-        )
+        rows.append(("Average", f"Of {record.averaged}; each differs from it by {length(record.repeatability_nm)} RMS"))
     if evidence is None:
         return Table(rows)
     fringes = evidence.fringes

@@ -11,16 +11,17 @@ import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Mask, positive
-from metrology_kit.batch import Job
+from metrology_kit.batch import Job, file_jobs
+from metrology_kit.command import Finish
 from metrology_kit.console import run_command
 from metrology_kit.images import SUFFIXES
-from metrology_kit.inputs import numbering_gap
+from metrology_kit.inputs import file_groups, numbering_gap
 from psi_core import zernike
 from psi_core.analysis import analyze
 from psi_core.aperture import PupilLike
-from psi_core.commands.jobs import average_job, file_groups, file_jobs, frame_jobs
+from psi_core.commands.jobs import average_job, frame_jobs
 from psi_core.commands.results import save_surface, summary
-from psi_core.commands.settings import Analysis, Demodulation, Finish
+from psi_core.commands.settings import Analysis, Demodulation
 from psi_core.corrections import average, null_conic, subtract
 from psi_core.formats import MAP_SUFFIXES, read_map
 from psi_core.formats.frames import read_frames, read_mask
@@ -55,9 +56,7 @@ class Frames:
     def surface(self, job: Job, analysis: Analysis) -> tuple[Surface, Array]:
         steps, gap = self.steps(), numbering_gap(job.files)
         if gap and steps is not None and np.ndim(steps) == 0:
-            raise MetrologyError(
-                f"{gap}, so the steps are not equal; add the missing frame, or leave the steps out"
-            )
+            raise MetrologyError(f"{gap}, so the steps are not equal; add the missing frame, or leave the steps out")
         frames = read_frames(job.files)
         surface = measure(
             frames,
@@ -103,9 +102,7 @@ class Maps:
 
     def surface(self, job: Job, analysis: Analysis) -> tuple[Surface, None]:
         heights, pupil, mask = self.reference(job.files[0], analysis), _pupil(analysis), _mask(analysis)
-        return analyze(
-            heights, remove=analysis.remove, pupil=pupil, valid=mask, diameter_mm=analysis.diameter_mm
-        ), None
+        return analyze(heights, remove=analysis.remove, pupil=pupil, valid=mask, diameter_mm=analysis.diameter_mm), None
 
     def reference(self, path: Path, analysis: Analysis) -> HeightMap:
         heights = read_map(path, unit=self.unit, wavelength_nm=analysis.wavelength_nm)
@@ -149,9 +146,7 @@ class SurfaceWork:
             raise MetrologyError(f"{job.name}: {error}") from error
 
 
-def measure_frames(
-    inputs: Sequence[str], demodulation: Demodulation, analysis: Analysis, finish: Finish
-) -> None:
+def measure_frames(inputs: Sequence[str], demodulation: Demodulation, analysis: Analysis, finish: Finish) -> None:
     if analysis.wavelength_nm is None:
         raise MetrologyError("the wavelength is never assumed; give it, such as --wavelength-nm 632.8")
     groups = file_groups(inputs, SUFFIXES, [analysis.mask, analysis.reference])
@@ -160,10 +155,7 @@ def measure_frames(
 
 def analyze_maps(inputs: Sequence[str], unit: str | None, analysis: Analysis, finish: Finish) -> None:
     _run(
-        file_jobs(file_groups(inputs, MAP_SUFFIXES, [analysis.mask, analysis.reference])),
-        Maps(unit),
-        analysis,
-        finish,
+        file_jobs(file_groups(inputs, MAP_SUFFIXES, [analysis.mask, analysis.reference])), Maps(unit), analysis, finish
     )
 
 
@@ -173,7 +165,7 @@ def _run(jobs: list[Job], source: Source, analysis: Analysis, finish: Finish) ->
     work = SurfaceWork(source, analysis, finish.report, averaged)
     _ = work.reference  # read once, and refused before any job starts
     jobs = [average_job(jobs)] if averaged else jobs
-    run_command(jobs, work, summary, finish.output, processes=finish.processes, as_json=finish.as_json)
+    run_command(jobs, work, summary, finish)
 
 
 def _check(analysis: Analysis) -> None:
@@ -183,9 +175,7 @@ def _check(analysis: Analysis) -> None:
     _pupil(analysis)
     if analysis.sign not in (None, 1, -1):
         raise MetrologyError(f"--sign is 1 or -1, got {analysis.sign}")
-    if (analysis.conic is None) != (analysis.radius_mm is None) or (
-        analysis.radius_mm and not analysis.diameter_mm
-    ):
+    if (analysis.conic is None) != (analysis.radius_mm is None) or (analysis.radius_mm and not analysis.diameter_mm):
         raise MetrologyError("a conic null needs all of --conic, --radius-mm and --diameter-mm")
     for name in "diameter_mm", "radius_mm", "max_pv_nm", "max_pvr_nm", "max_rms_nm":
         if getattr(analysis, name) is not None:

@@ -9,12 +9,12 @@ import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, positive
-from metrology_kit.batch import Job
+from metrology_kit.batch import Job, file_jobs
+from metrology_kit.command import Finish
 from metrology_kit.console import result_header, run_command
 from metrology_kit.images import SUFFIXES, read_pages, write_maps
-from psi_core.commands.jobs import file_groups, file_jobs
+from metrology_kit.inputs import file_groups
 from psi_core.commands.results import SCHEMA
-from psi_core.commands.settings import Finish
 from psi_core.formats.frames import read_mask
 from psi_core.unwrapping import unwrap
 from psi_core.unwrapping.jumps import TAU
@@ -62,9 +62,7 @@ class UnwrapWork:
 
     def _radians(self, page: Array) -> Floats:
         if page.ndim == 3 and np.ptp(page, axis=2).max() > 0.03 * page.max():
-            raise MetrologyError(
-                "the map is in false colours; save the phase as grey levels, float TIFF or .npy"
-            )
+            raise MetrologyError("the map is in false colours; save the phase as grey levels, float TIFF or .npy")
         values = page if page.ndim == 2 else page[..., 1]
         if self.cycle is not None:
             return np.asarray(values.astype(np.float64) * (TAU / self.cycle))
@@ -76,12 +74,10 @@ class UnwrapWork:
         return values
 
 
-def unwrap_files(
-    inputs: Sequence[str], method: str, mask: Path | None, cycle: float | None, finish: Finish
-) -> None:
+def unwrap_files(inputs: Sequence[str], method: str, mask: Path | None, cycle: float | None, finish: Finish) -> None:
     work = UnwrapWork(method, mask, None if cycle is None else positive("--cycle", cycle), finish.report)
     jobs = file_jobs(file_groups(inputs, SUFFIXES, [mask]))
-    run_command(jobs, work, _summary, finish.output, processes=finish.processes, as_json=finish.as_json)
+    run_command(jobs, work, _summary, finish)
 
 
 def _following(phase: Floats, previous: Floats | None) -> Floats:
@@ -98,10 +94,7 @@ def _following(phase: Floats, previous: Floats | None) -> Floats:
 
 def _figures(phase: Floats) -> dict[str, float]:
     steps = [np.abs(np.diff(phase, axis=axis)) for axis in (0, 1)]
-    cut, whole = (
-        sum(np.count_nonzero(step > np.pi) for step in steps),
-        sum(np.isfinite(step).sum() for step in steps),
-    )
+    cut, whole = (sum(np.count_nonzero(step > np.pi) for step in steps), sum(np.isfinite(step).sum() for step in steps))
     return {
         "valid_share": float(np.isfinite(phase).mean()),
         "span_rad": float(np.nanmax(phase) - np.nanmin(phase)),
@@ -120,7 +113,8 @@ def _summary(result: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _write_report(path: Path, name: str, wrapped: Floats, phase: Floats, result: Mapping[str, Any]) -> None:
-    from metrology_kit.report import Headline, Picture, Report, Section, map_plot
+    from metrology_kit.plots import map_plot
+    from metrology_kit.report import Headline, Picture, Report, Section
 
     shown = np.where(np.isfinite(phase), (np.nan_to_num(wrapped) + np.pi) % TAU - np.pi, np.nan)
     pictures = [
@@ -132,6 +126,6 @@ def _write_report(path: Path, name: str, wrapped: Floats, phase: Floats, result:
         subtitle=f"Phase unwrapping, method {result['settings']['method']}.",
         headlines=[Headline(label, value) for label, value in _summary(result).items()],
         sections=[Section("Phase" if len(result["pages"]) == 1 else "First page", pictures)],
-        footer=f"A step between neighbours is cut if it stays over half a cycle. Made with psi-core {result['version']}.",
+        footer=f"A step is cut if it stays over half a cycle. Made with psi-core {result['version']}.",
         notes=result["notes"],
     ).write(path)

@@ -36,7 +36,5 @@ def read_map(path: str | Path, *, unit: str | None = None, wavelength_nm: float 
             )
     stated = heights.wavelength_nm
     if stated and wavelength_nm and abs(stated / wavelength_nm - 1) > 1e-3:
-        raise MetrologyError(
-            f"{path} was measured at {stated:g} nm, not {wavelength_nm:g}; leave the wavelength out"
-        )
+        raise MetrologyError(f"{path} was measured at {stated:g} nm, not {wavelength_nm:g}; leave the wavelength out")
     return replace(heights, wavelength_nm=stated or wavelength_nm)

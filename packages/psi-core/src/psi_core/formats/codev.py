@@ -18,21 +18,15 @@ PER_LINE = 10
 def read_codev_int(path: Path) -> HeightMap:
     with reading(path, "a CODE V .int file"):
         lines = [line for line in path.read_text(encoding="latin-1").split("\n") if "!" not in line[:4]]
-        at = next(
-            (i for i, line in enumerate(lines[:20]) if re.search(r"\bGRD\s+\d+\s+\d+", line, re.I)), None
-        )
+        at = next((i for i, line in enumerate(lines[:20]) if re.search(r"\bGRD\s+\d+\s+\d+", line, re.I)), None)
         words = [] if at is None else lines[at].upper().split()
         if at is None or not {"WVL", "SSZ"} <= set(words) or not {"SUR", "WFR"} & set(words):
-            raise MetrologyError(
-                f"{path} has no line 'GRD nx ny SUR WVL w SSZ s'; only grids of heights are read"
-            )
+            raise MetrologyError(f"{path} has no line 'GRD nx ny SUR WVL w SSZ s'; only grids of heights are read")
         columns, rows = (int(word) for word in words[words.index("GRD") + 1 :][:2])
         number = {key: float(words[words.index(key) + 1]) for key in ("WVL", "SSZ", "NDA") if key in words}
         counts = np.array(" ".join(lines[at + 1 :]).split(), np.int64)
         if counts.size != rows * columns:
-            raise MetrologyError(
-                f"{path} holds {counts.size} values where its header says {columns} x {rows}"
-            )
+            raise MetrologyError(f"{path} holds {counts.size} values where its header says {columns} x {rows}")
         wavelength_nm = round(number["WVL"] * 1e3, 6)
         heights = np.where(counts == number.get("NDA"), np.nan, counts * (wavelength_nm / number["SSZ"]))
         known = SIGN_UNKNOWN not in " ".join(lines[:at])
@@ -47,9 +41,7 @@ def write_codev_int(path: str | Path, heights: HeightMap, pupil: Pupil) -> None:
         raise MetrologyError("a CODE V .int file stores waves, so it needs the wavelength")
     side = grid_side(pupil)
     rows, columns = (round(centre - (side - 1) / 2) + np.arange(side) for centre in (pupil.row, pupil.column))
-    within = [
-        (at >= 0) & (at < size) for at, size in zip((rows, columns), heights.height_nm.shape, strict=True)
-    ]
+    within = [(at >= 0) & (at < size) for at, size in zip((rows, columns), heights.height_nm.shape, strict=True)]
     waves = heights.height_nm[np.ix_(rows[within[0]], columns[within[1]])] / heights.wavelength_nm
     scale = float(f"{32000 / max(np.nanmax(np.abs(waves), initial=0), 1e-4):.6g}")
     counts = np.full((side, side), NO_DATA, np.int32)

@@ -24,8 +24,10 @@ def read_frames(source: str | Path | Iterable[str | Path]) -> Array:
             check_size(file, page.shape[0], page.shape[1], len(frames) + 1)
             if frames and (page.shape[:2], page.dtype) != (frames[0].shape[:2], frames[0].dtype):
                 raise MetrologyError(
-                    f"mixed frame {'sizes' if page.dtype == frames[0].dtype else 'sizes or depths'}: {files[0].name} is "
-                    f"{_size(frames[0])}, but {file.name} is {_size(page)}; keep only one measurement's frames together"
+                    f"mixed frame {'sizes' if page.dtype == frames[0].dtype else 'sizes or depths'}: "
+                    f"{files[0].name} is "
+                    f"{_size(frames[0])}, but {file.name} is {_size(page)}; "
+                    "keep only one measurement's frames together"
                 )
             frames.append(page)
     if not frames:

@@ -24,9 +24,7 @@ def read_hdf5(path: Path) -> HeightMap:
             )
         if "Measurement/SurfaceInWaves" in file:
             wavelength_nm = float(_single(file["Measurement"].attrs["WavelengthInNanometers"]))
-            return HeightMap(
-                _values(path, file["Measurement/SurfaceInWaves/Data"]) * wavelength_nm, wavelength_nm
-            )
+            return HeightMap(_values(path, file["Measurement/SurfaceInWaves/Data"]) * wavelength_nm, wavelength_nm)
         raise MetrologyError(f"{path} holds no Zygo or 4D surface, only {', '.join(file) or 'an empty root'}")
 
 
@@ -59,9 +57,7 @@ def _zygo(path: Path, dataset: Any) -> HeightMap:
     pixel_m = float(facts["X Converter"][2][1]) if "X Converter" in facts else 0.0
     left, top, *_ = facts.get("Coordinates", (0, 0))
     values = _values(path, dataset, facts.get("No Data", np.nan))
-    return HeightMap(
-        values * scale, wavelength_nm, wedge, pixel_m * 1e3 or None, origin_px=(int(top), int(left))
-    )
+    return HeightMap(values * scale, wavelength_nm, wedge, pixel_m * 1e3 or None, origin_px=(int(top), int(left)))
 
 
 def _four_sight(path: Path, group: Any) -> HeightMap:

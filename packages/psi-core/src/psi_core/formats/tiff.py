@@ -31,9 +31,7 @@ def read_plain_map(path: Path, unit: str | None, wavelength_nm: float | None) ->
         unit = facts["vunit"]
         values = facts.get("c0", 0) + facts.get("c1", 1) * values
     if unit is None:
-        raise MetrologyError(
-            f"{path} does not say what its values are; give the unit (--unit nm, um, mm, m or waves)"
-        )
+        raise MetrologyError(f"{path} does not say what its values are; give the unit (--unit nm, um, mm, m or waves)")
     return HeightMap(
         values * nanometres(unit, wavelength_nm),
         facts.get("wavelength_nm"),

@@ -48,9 +48,7 @@ def read_zygo_dat(path: Path) -> HeightMap:
     with reading(path, "a Zygo .dat file"):
         headers = np.fromfile(path, HEADER, 1)
         if not len(headers) or headers["magic"][0] not in MAGIC_NUMBERS:
-            raise MetrologyError(
-                f"{path} does not start like a Zygo .dat file; export it again from MetroPro or Mx"
-            )
+            raise MetrologyError(f"{path} does not start like a Zygo .dat file; export it again from MetroPro or Mx")
         header = headers[0]
         check_size(path, int(header["height"]), int(header["width"]))
         start = int(header["size"]) + int(header["intensity_bytes"])
@@ -135,9 +133,7 @@ def write_zygo_dat(path: str | Path, heights: HeightMap) -> None:
     }
     for name, value in stated.items():
         header[name] = value
-    Path(path).write_bytes(
-        bytes(header.data) + np.where(np.isfinite(counts), counts, INVALID).astype(">i4").tobytes()
-    )
+    Path(path).write_bytes(bytes(header.data) + np.where(np.isfinite(counts), counts, INVALID).astype(">i4").tobytes())
 
 
 def fits_zygo_dat(heights: HeightMap) -> bool:

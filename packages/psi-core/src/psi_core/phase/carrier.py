@@ -43,9 +43,7 @@ def carrier_fringes(frame: Array, allowed: Mask | None) -> Fringes:
     carrier = find_carrier(picture)
     field = sideband(picture, carrier)
     modulation = np.where(usable, np.abs(field), np.float32(0))
-    return Fringes(
-        np.angle(field), modulation, np.zeros(frame.shape, bool), 0.0, METHOD, np.zeros(1), carrier=carrier
-    )
+    return Fringes(np.angle(field), modulation, np.zeros(frame.shape, bool), 0.0, METHOD, np.zeros(1), carrier=carrier)
 
 
 def find_carrier_pupil(frame: Array, fringes: Fringes, carrier: Carrier) -> Pupil | None:
@@ -77,7 +75,7 @@ def refine(frame: Array, fringes: Fringes, carrier: Carrier, valid: Mask, pupil:
     if np.var(swing - fit.fringe[inside]) > 0.6 * np.var(swing):
         raise no_carrier("it shows no fringes that stand out from the noise")
     # Where the slope along the carrier reaches zero, one frame cannot tell which way the surface goes on.
-    down, along = np.gradient(fit.phase)
+    down, along = np.array(np.gradient(fit.phase))
     slope = (down * carrier[0] + along * carrier[1])[inside] / (TAU * (carrier[0] ** 2 + carrier[1] ** 2))
     if np.mean(slope < 0.3) > 0.035:
         raise no_carrier("its fringes close on themselves or turn back")
@@ -86,17 +84,12 @@ def refine(frame: Array, fringes: Fringes, carrier: Carrier, valid: Mask, pupil:
     return replace(fringes, phase=phase)
 
 
-def _local_fit(
-    frame: Array, wrapped: Floats, valid: Mask, pupil: Pupil, period: float, rounds: int
-) -> LocalFit:
+def _local_fit(frame: Array, wrapped: Floats, valid: Mask, pupil: Pupil, period: float, rounds: int) -> LocalFit:
     """Each round demodulates by the last round's smoothed phase, and moves that by what is left."""
     sigma, margin = WINDOW_PERIODS * period, int(period) + 12
     whole = unwrap(wrapped, valid=valid)
     fit = ZernikeFit(whole, pupil, margin=margin)
-    picture, weight = (
-        np.where(fit.valid, frame[fit.window], 0).astype(np.float32),
-        fit.valid.astype(np.float32),
-    )
+    picture, weight = (np.where(fit.valid, frame[fit.window], 0).astype(np.float32), fit.valid.astype(np.float32))
     background = local_mean(picture, weight, 4 * sigma)
     modulation = np.sqrt(2 * np.abs(local_mean((picture - background) ** 2, weight, 4 * sigma)))
     for _ in range(rounds):

@@ -30,6 +30,4 @@ class Fringes:
 
 def degrees_text(angles: Floats) -> str:
     """The first dozen of `angles`, for a message."""
-    return ", ".join(f"{angle:.1f}" for angle in np.degrees(angles[:12])) + (
-        ", ..." if len(angles) > 12 else ""
-    )
+    return ", ".join(f"{angle:.1f}" for angle in np.degrees(angles[:12])) + (", ..." if len(angles) > 12 else "")

@@ -46,7 +46,7 @@ def check_modulation(frames: Array, sinusoids: Floats, noise: float) -> None:
 
 
 def still_frames(frames: Array) -> MetrologyError:
-    if _shows_fringes(frames[0]):
+    if _shows_fringes(frames[0], frames[1]):
         return MetrologyError(
             "the steps do not move the fringes: the frames differ by little more than noise; "
             "check the phase shifter, and that the files are not copies of one frame"
@@ -54,6 +54,13 @@ def still_frames(frames: Array) -> MetrologyError:
     return MetrologyError(
         "no fringes: nothing in the frames swings from step to step by more than noise; "
         "check that both beams reach the camera and that it is neither dark nor saturated"
+    )
+
+
+def saturated(share: float) -> MetrologyError:
+    return MetrologyError(
+        f"the camera saturates or clips on {share:.0%} of the fringes, which leaves too little that is valid; "
+        "lower the exposure"
     )
 
 
@@ -68,9 +75,11 @@ def _swings_widely(sample: Sample) -> bool:
     return bool(np.median(sample.levels.std(1)) > 0.1 * np.abs(np.median(sample.levels)))
 
 
-def _shows_fringes(frame: Array) -> bool:
-    """Whether much of the lit area lies well below the crests near it. This only chooses the wording."""
-    picture = np.nan_to_num(frame, posinf=0, neginf=0).astype(np.float32)
+def _shows_fringes(frame: Array, other: Array) -> bool:
+    """Whether much of the lit area lies well below the crests near it, in both frames alike. It picks a wording."""
+    picture, second = (np.nan_to_num(each, posinf=0, neginf=0).astype(np.float32) for each in (frame, other))
+    if (picture - second).var() > picture.var():
+        return False
     small = cv2.blur(cv2.resize(picture, (256, 256), interpolation=cv2.INTER_AREA), (3, 3))
     small = np.pad(small, 33)
     crests = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((65, 65), np.uint8))

@@ -12,7 +12,7 @@ from psi_core.compiled import kernel
 from psi_core.phase.algorithms import ALGORITHMS, design_matrix, weights_for
 from psi_core.phase.angles import fill_angles
 from psi_core.phase.fringes import Fringes, degrees_text
-from psi_core.phase.motion import check_estimate, check_modulation, check_variety
+from psi_core.phase.motion import check_estimate, check_modulation, check_variety, saturated
 from psi_core.phase.sampling import Sample, sample_fringes
 from psi_core.phase.steps import Calibration, estimate_steps
 
@@ -20,7 +20,8 @@ Steps: TypeAlias = ArrayLike | str | None
 
 SAMPLED_PIXELS = 4000
 MAX_ESTIMATED_FRAMES = 256
-DOUBTFUL_STEPS = np.radians(1.5)
+MAX_AT_EXTREMES = 0.2
+DOUBTFUL_STEPS = np.radians(1)
 STEP_DISAGREEMENT = np.radians(5)
 
 
@@ -40,15 +41,15 @@ def shifted_fringes(frames: Array, steps: Steps = None, allowed: Mask | None = N
         fit, notes = Calibration(given, np.ones(len(frames))), _disagreement(sample, given)
         weights, method = weights_for(given)
     else:
+        at_extremes = float(np.isin(sample.levels, (floor, ceiling)).mean())
         sample = _unclipped(sample, floor, ceiling, needed=200)
         check_variety(frames, sample)
+        if at_extremes > MAX_AT_EXTREMES:  # the fit would take the flat crests for a bent response
+            raise saturated(at_extremes)
         fit = estimate_steps(sample)
         check_estimate(frames, sample, fit)
         notes = _doubt(fit)
-        weights, method = (
-            np.linalg.pinv(design_matrix(fit.steps, fit.gains)),
-            "least squares on estimated steps",
-        )
+        weights, method = (np.linalg.pinv(design_matrix(fit.steps, fit.gains)), "least squares on estimated steps")
     noise = _frame_noise(frames, sample, fit, weights)
     modulation_noise = noise * float(np.sqrt((weights[1:] ** 2).sum() / 2))
     check_modulation(frames, weights @ fit.straighten(sample.levels).T, modulation_noise)
@@ -60,9 +61,7 @@ def shifted_fringes(frames: Array, steps: Steps = None, allowed: Mask | None = N
 
     single = weights.astype(np.float32)
     over_bands(
-        lambda band: _project(
-            frames, band.start, single, camera, phase[band], modulation[band], clipped[band]
-        ),
+        lambda band: _project(frames, band.start, single, camera, phase[band], modulation[band], clipped[band]),
         frames.shape,
     )
     uncertainty = fit.step_uncertainty if given is None else None
@@ -78,9 +77,7 @@ def _checked_steps(steps: ArrayLike | str, count: int) -> Floats:
     if np.ndim(steps) == 0:
         shifts = np.arange(count) * shifts
     if shifts.shape != (count,) or not np.isfinite(shifts).all():
-        raise MetrologyError(
-            f"{count} frames need {count} finite steps, or one common increment; got {shifts}"
-        )
+        raise MetrologyError(f"{count} frames need {count} finite steps, or one common increment; got {shifts}")
     if np.abs(np.diff(shifts)).min() > 2 * np.pi + 1e-6:
         raise MetrologyError(f"steps {shifts} are each over a full cycle; give radians, not degrees")
     if np.linalg.cond(design_matrix(shifts)) > 1e3:
@@ -116,7 +113,8 @@ def _disagreement(sample: Sample, given: Floats) -> tuple[str, ...]:
     if worst < STEP_DISAGREEMENT + 5 * fit.step_uncertainty:
         return ()
     return (
-        f"The frames show steps of {degrees_text(shown)} degrees, not the given ones. Leave the steps out to use those.",
+        f"The frames show steps of {degrees_text(shown)} degrees, not the given ones. "
+        "Leave the steps out to use those.",
     )
 
 
@@ -161,6 +159,4 @@ def _project(
             b = np.sqrt(x[c] * x[c] + y[c] * y[c])
             modulation[r, c] = b if b < np.inf else 0
             b *= np.float32(0.995)
-            clipped[r, c] = ((most[c] >= ceiling) & (a[c] + b > highest)) | (
-                (least[c] <= floor) & (a[c] - b < lowest)
-            )
+            clipped[r, c] = ((most[c] >= ceiling) & (a[c] + b > highest)) | ((least[c] <= floor) & (a[c] - b < lowest))

@@ -58,8 +58,7 @@ def sideband(picture: Floats, carrier: Carrier, radius: float | None = None) -> 
 
     def distance(sign: int) -> Floats:
         rise, run = (
-            (axis - sign * centre + 0.5) % 1 - 0.5
-            for axis, centre in zip((down, along), carrier, strict=True)
+            (axis - sign * centre + 0.5) % 1 - 0.5 for axis, centre in zip((down, along), carrier, strict=True)
         )
         return np.asarray(np.sqrt(rise[:, None] ** 2 + run**2))
 

@@ -41,7 +41,7 @@ class Calibration:
 
     def straighten(self, levels: Floats) -> Floats:
         t = np.clip((levels - self.middle) / self.half_range, -1, 1)
-        return levels + self.half_range * t * t * (self.bend[0] + self.bend[1] * t)
+        return np.asarray(levels + self.half_range * t * t * (self.bend[0] + self.bend[1] * t))
 
 
 def estimate_steps(sample: Sample) -> Calibration:
@@ -183,9 +183,7 @@ def _plausible(bend: Floats) -> bool:
     return bool(slope.min() > 0.3 and slope.max() < 3)
 
 
-def _normal_equations(
-    levels: Floats, smooth: _SmoothBasis, fit: Calibration
-) -> tuple[_Equations, _Equations, float]:
+def _normal_equations(levels: Floats, smooth: _SmoothBasis, fit: Calibration) -> tuple[_Equations, _Equations, float]:
     """Those of the sinusoids, those of smoothness, and a misfit by which two fits can be compared."""
     pixels, count = levels.shape
     straight = fit.straighten(levels)
@@ -199,11 +197,7 @@ def _normal_equations(
     noise = max((residual**2).sum() / (pixels * max(count - 3, 1)), (1e-5 * fit.half_range) ** 2)
     maps = [
         (background, solve[0], noise * solve[0] @ solve[0]),
-        (
-            modulation,
-            np.outer(cosine, solve[1]) + np.outer(sine, solve[2]),
-            noise * (solve[1:] ** 2).sum() / 2,
-        ),
+        (modulation, np.outer(cosine, solve[1]) + np.outer(sine, solve[2]), noise * (solve[1:] ** 2).sum() / 2),
     ]
     trends = [smooth.detrend(values, variance, modulation.mean()) for values, _, variance in maps]
 

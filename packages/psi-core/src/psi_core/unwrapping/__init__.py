@@ -29,11 +29,7 @@ WIDEST = TAU + 2e-3  # half-precision floats round pi by 1e-3
 
 
 def unwrap(
-    wrapped: ArrayLike,
-    *,
-    valid: ArrayLike | None = None,
-    quality: ArrayLike | None = None,
-    method: str = "auto",
+    wrapped: ArrayLike, *, valid: ArrayLike | None = None, quality: ArrayLike | None = None, method: str = "auto"
 ) -> Floats:
     """Add to each pixel the multiple of 2 pi that makes the phase continuous.
 
@@ -61,9 +57,7 @@ def unwrap(
     if valid is not None:
         usable &= mask_of_shape("valid", valid, phase.shape)
     if not usable.any():
-        raise MetrologyError(
-            "nothing valid to unwrap: every pixel is masked or NaN (valid=True means usable)"
-        )
+        raise MetrologyError("nothing valid to unwrap: every pixel is masked or NaN (valid=True means usable)")
     if not span <= WIDEST:
         _check_span(phase[usable])
     return METHODS[method](phase, usable, None if quality is None else _weights(quality, usable))
@@ -94,12 +88,8 @@ def _weights(quality: ArrayLike, usable: Mask) -> Floats:
     """Quality scaled to 0..1."""
     given = float_map("quality", quality)
     if given.shape != usable.shape:
-        raise MetrologyError(
-            f"quality has shape {given.shape}, but the phase has {usable.shape}; they must match"
-        )
+        raise MetrologyError(f"quality has shape {given.shape}, but the phase has {usable.shape}; they must match")
     weight = np.where(usable & np.isfinite(given), given, 0)
     if weight.min() < 0 or weight.max() == 0:
-        raise MetrologyError(
-            "quality must be non-negative and above zero somewhere; larger means more reliable"
-        )
+        raise MetrologyError("quality must be non-negative and above zero somewhere; larger means more reliable")
     return np.asarray(weight / weight.max(), dtype=np.float32)

@@ -1,5 +1,6 @@
 """The default unwrapper: direct integration where that is exact, and minimum-cost flow where it is not."""
 
+import cv2
 import numpy as np
 
 from metrology_kit.arrays import Floats, Mask
@@ -27,7 +28,13 @@ def unwrap_auto(phase: Floats, valid: Mask, weight: Floats | None) -> Floats:
         return np.where(valid, phase.astype(np.float64), np.nan)
     unwrapped = _solve(phase, informative, price_steps(phase, informative, weight))
     noise = valid & ~informative
-    unwrapped[noise] = nearest_congruent(phase[noise], extend(unwrapped, informative)[noise])
+    left, top, width, height = cv2.boundingRect(noise.view(np.uint8))
+    around: tuple[slice, slice] = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
+    around = around if informative[around].any() else np.s_[:, :]
+    following = nearest_congruent(
+        np.where(noise[around], phase[around], 0), extend(unwrapped[around], informative[around])
+    )
+    np.copyto(unwrapped[around], following, where=noise[around])
     return unwrapped
 
 

@@ -44,14 +44,7 @@ def _place_cuts(jumps: Array, charge: Array, ground: Mask) -> None:
 
 @kernel
 def _grow(
-    row: int,
-    column: int,
-    tree: int,
-    members: Array,
-    tree_of: Array,
-    residue: Mask,
-    charge: Array,
-    ground: Mask,
+    row: int, column: int, tree: int, members: Array, tree_of: Array, residue: Mask, charge: Array, ground: Mask
 ) -> int:
     """Fill `members` with rows of (row, column, parent, box searched), and return their number.
 
@@ -71,12 +64,7 @@ def _grow(
                             charge[r, c] = -balance
                         elif not residue[r, c] or tree_of[r, c] == tree:
                             continue
-                        members[count, 0], members[count, 1], members[count, 2], members[count, 3] = (
-                            r,
-                            c,
-                            index,
-                            0,
-                        )
+                        members[count, 0], members[count, 1], members[count, 2], members[count, 3] = (r, c, index, 0)
                         tree_of[r, c] = tree
                         count, balance = count + 1, balance + charge[r, c]
                         if balance == 0:

@@ -51,15 +51,10 @@ def cancel_residues(jumps: Array, prices: Array, ground: Mask, gaps: Mask) -> No
     balance later, so that a search need not walk round a hole for each residue near it.
     """
     cells = ground.size
-    network = Network(
-        prices.ravel(), np.zeros(2 * cells, np.int16), np.zeros(cells, np.int64), ground.shape[1]
-    )
+    network = Network(prices.ravel(), np.zeros(2 * cells, np.int16), np.zeros(cells, np.int64), ground.shape[1])
     # Little of these is ever touched, unless a search floods the map.
     search = Search(
-        np.zeros(cells, np.int64),
-        np.empty(cells, np.uint8),
-        np.empty(cells, np.int32),
-        np.empty(4 * cells, np.int64),
+        np.zeros(cells, np.int64), np.empty(cells, np.uint8), np.empty(cells, np.int32), np.empty(4 * cells, np.int64)
     )
     for number, reach in enumerate((*REACHES, cells)):
         sinks = ground if number else gaps
@@ -155,4 +150,6 @@ def _settle(network: Network, jumps: Array) -> None:
             jumps[jump] += flow[jump]
             prices[_price_index(jump, -flow[jump], len(potential))] = 0
             flow[jump] = 0
-    potential[:] = 0
+    for cell in range(len(potential)):
+        if potential[cell]:  # most of its pages were never written, and so take no memory
+            potential[cell] = 0

@@ -11,7 +11,7 @@ def outside(valid: Mask) -> Mask:
     if valid.all():
         return np.zeros_like(valid)
     framed = np.pad(~valid, 1, constant_values=True).view(np.uint8)
-    cv2.floodFill(framed, None, (0, 0), (2,), flags=8)  # type: ignore[call-overload]
+    cv2.floodFill(framed, None, (0, 0), (2,), flags=8)
     return np.asarray(framed[1:-1, 1:-1] == 2)
 
 

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
+from psi_core.bands import over_bands
 from psi_core.compiled import kernel
 from psi_core.unwrapping.jumps import TAU
 from psi_core.unwrapping.offsets import flatten, link
@@ -18,19 +19,22 @@ SLOPE_CHANGE = 0.003
 def bridge_islands(unwrapped: Floats, valid: Mask) -> None:
     """Shift each island by whole cycles, in place, trusting the best-supported crossings first."""
     count, labels = cv2.connectedComponents(valid.view(np.uint8), connectivity=4)
-    crossings = np.concatenate(
-        [_crossings(unwrapped, labels), _crossings(cv2.transpose(unwrapped), cv2.transpose(labels))]
+    along = over_bands(lambda rows: _crossings(unwrapped[rows], labels[rows]), labels.shape)
+    down = over_bands(
+        lambda columns: _crossings(cv2.transpose(unwrapped[:, columns]), cv2.transpose(labels[:, columns])),
+        labels.shape[::-1],
+        64,
     )
+    crossings = np.concatenate(along + down)
     first, second, lead, weight = crossings.T
     swapped = first > second
     keys = np.where(swapped, second * count + first, first * count + second).astype(np.int64)
     pairs, pair = np.unique(keys, return_inverse=True)
     support = np.bincount(pair, weight)
-    leads = np.rint(np.bincount(pair, np.where(swapped, -lead, lead) * weight) / support / TAU).astype(
-        np.int64
-    )
+    leads = np.rint(np.bincount(pair, np.where(swapped, -lead, lead) * weight) / support / TAU).astype(np.int64)
     order = np.argsort(-support)
-    unwrapped += (TAU * _cycles(count, pairs[order], leads[order]))[labels]
+    shifts = TAU * _cycles(count, pairs[order], leads[order])
+    over_bands(lambda rows: np.add(unwrapped[rows], shifts[labels[rows]], out=unwrapped[rows]), labels.shape, 64)
 
 
 @kernel

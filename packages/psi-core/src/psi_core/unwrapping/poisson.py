@@ -42,12 +42,8 @@ def least_squares_phase(phase: Floats, valid: Mask, weight: Floats | None = None
     source = convergence(filled, wrapped=True)
     if weight is None and valid.all():
         return invert(source).reshape(phase.shape)
-    operator, inverse = (
-        LinearOperator((phase.size,) * 2, each, dtype=float) for each in (convergence, invert)
-    )
-    return np.asarray(cg(operator, source, M=inverse, rtol=1e-5, atol=1e-9, maxiter=300)[0]).reshape(
-        phase.shape
-    )
+    operator, inverse = (LinearOperator((phase.size,) * 2, each, dtype=float) for each in (convergence, invert))
+    return np.asarray(cg(operator, source, M=inverse, rtol=1e-5, atol=1e-9, maxiter=300)[0]).reshape(phase.shape)
 
 
 def tie_phase(phase: Floats, valid: Mask) -> Floats:
@@ -67,9 +63,7 @@ def tie_phase(phase: Floats, valid: Mask) -> Floats:
 
 def _divide_spectrum(values: Floats, eigenvalues: Floats) -> Floats:
     spectrum = np.asarray(fft.dctn(values))
-    return np.asarray(
-        fft.idctn(np.divide(spectrum, eigenvalues, out=np.zeros_like(spectrum), where=eigenvalues > 0))
-    )
+    return np.asarray(fft.idctn(np.divide(spectrum, eigenvalues, out=np.zeros_like(spectrum), where=eigenvalues > 0)))
 
 
 def _congruent(phase: Floats, valid: Mask, estimate: Floats) -> Floats:

@@ -28,11 +28,7 @@ def polish(unwrapped: Floats) -> None:
             if abs(excess[c]) > DOUBTFUL:
                 moved = row[c] + TAU * np.rint((_expected(band, c, middles) - row[c]) / TAU)
                 # A pixel at the edge of a cliff has company at its own level; an outlier has none.
-                if (
-                    moved != row[c]
-                    and _within(band, c, row[c], 1.5) <= 8
-                    and _within(band, c, moved, 4.5) >= 14
-                ):
+                if moved != row[c] and _within(band, c, row[c], 1.5) <= 8 and _within(band, c, moved, 4.5) >= 14:
                     row[c] = moved
 
 

@@ -56,7 +56,7 @@ def price_steps(phase: Floats, valid: Mask, weight: Floats | None) -> Priced:
             _tally(x[kept], y[kept], count[kept], agreement[:, band.start // BLOCK :])
             _shrink_faint(x, y, count)
             jump, deviation, squared = _deviations(step, cv2.phase(x, y), ends)
-            variance = cv2.min(cv2.blur(squared, VARIANCE_WINDOW), MEDIAN_FACTOR * cv2.medianBlur(squared, 3))
+            variance = _variance(squared)
             jumps[axis, band] = jump[kept]
             _fill_prices(deviation[kept], variance[kept], ends[kept], *prices[axis, :, band])
 
@@ -64,6 +64,10 @@ def price_steps(phase: Floats, valid: Mask, weight: Floats | None) -> Priced:
     if weight is not None:
         _weigh(prices, weight)
     return Priced(jumps, prices, _pure_noise(agreement, rows, columns))
+
+
+def _variance(squared: Floats) -> Floats:
+    return np.asarray(cv2.min(cv2.blur(squared, VARIANCE_WINDOW), MEDIAN_FACTOR * cv2.medianBlur(squared, 3)))
 
 
 def _sum_phasors(step: Floats, ends: Array) -> tuple[Floats, Floats, Array]:
@@ -87,7 +91,7 @@ def _pure_noise(agreement: Floats, rows: int, columns: int) -> Mask | None:
     faint = (power <= 3 * chance).view(np.uint8)
     for _ in range(4):
         noise |= cv2.dilate(noise, np.ones((3, 3), np.uint8)) & faint
-    return noise.view(bool).repeat(BLOCK, 0).repeat(BLOCK, 1)[:rows, :columns]
+    return np.asarray(noise.view(bool).repeat(BLOCK, 0).repeat(BLOCK, 1)[:rows, :columns])
 
 
 def _weigh(prices: Array, weight: Floats) -> None:

@@ -1,0 +1,231 @@
+"""Defects on circuit boards."""
+
+import os
+import tomllib
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from benchmarks import mmdetection
+from benchmarks.data import MANIFESTS
+from benchmarks.parts import Heat, Method, Race, Scene, Score, Suite, Trial, Unavailable
+from metrology_kit import MetrologyError
+from metrology_kit.arrays import Array, Floats
+from metrology_sim.boards import Exposure, recolour, render_board
+from pcb_detect import Detections, Detector, Scores, evaluate, read_examples
+from pcb_detect.labels.example import Example
+from pcb_detect.pictures import as_rgb
+from pcb_detect.traces import Traces, find_traces
+
+VARIABLE = "METROLOGY_PKU"
+EXPOSURES_OF_GOOD = 3
+SPLITS = tomllib.loads((MANIFESTS / "pku.toml").read_text(encoding="utf-8"))["splits"]
+SEEN, UNSEEN = (
+    {f"{group}_{number:02}" for group, numbers in SPLITS[name].items() for number in numbers}
+    for name in ("test_seen", "test_unseen")
+)
+
+
+@dataclass(frozen=True)
+class Shot:
+    image: Array
+    boxes: Floats
+    labels: tuple[str, ...]
+    golden: Array | None = None
+
+
+Shots: TypeAlias = Callable[[], Iterator[Shot]]
+"""One case is a whole test set, made one picture at a time."""
+Change: TypeAlias = Callable[[Shot, Generator], Shot]
+
+
+def _pku() -> Path:
+    if not os.environ.get(VARIABLE):
+        raise Unavailable(f"{VARIABLE} does not name a folder with the PKU set (see datasets/pku.toml)")
+    return Path(os.environ[VARIABLE])
+
+
+@cache
+def _examples() -> list[Example]:
+    return read_examples(_pku(), "all")
+
+
+def _good(board: str) -> Array:
+    return as_rgb(_pku() / "PCB_USED" / f"{board}.JPG")
+
+
+def _exposed(shot: Shot, rng: Generator) -> Shot:
+    """A defect that leaves the picture is no longer in the truth."""
+    exposure = Exposure.random(rng)
+    boxes = exposure.move(shot.boxes, shot.image.shape)
+    inside = ((boxes > 0) & (boxes < np.tile(shot.image.shape[1::-1], 2))).all(1)
+    labels = tuple(label for label, kept in zip(shot.labels, inside, strict=True) if kept)
+    return Shot(exposure.apply(shot.image, rng), boxes[inside], labels, shot.golden)
+
+
+def _resized(factor: float) -> Change:
+    how = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
+    return lambda shot, _: Shot(
+        cv2.resize(shot.image, None, fx=factor, fy=factor, interpolation=how), factor * shot.boxes, shot.labels
+    )
+
+
+def _recoloured(hue_deg: float, brightness: float) -> Change:
+    return lambda shot, rng: Shot(
+        Exposure(jpeg_quality=92).apply(recolour(shot.image, hue_deg, brightness), rng), shot.boxes, shot.labels
+    )
+
+
+def _with_golden(shot: Shot, rng: Generator) -> Shot:
+    return Shot(shot.image, shot.boxes, shot.labels, Exposure.random(rng).apply(shot.golden, rng))  # type: ignore[arg-type]
+
+
+def split(name: str, names: Collection[str], change: Change | None = None) -> Scene[Shots, None]:
+    def make(rng: Generator) -> tuple[Shots, None]:
+        examples = [each for each in _examples() if each.image.stem in names]
+
+        def shot(example: Example) -> Shot:
+            golden = _good(example.image.name[:2]) if change is _with_golden else None
+            plain = Shot(as_rgb(example.image), example.boxes, example.labels, golden)
+            return change(plain, rng) if change else plain
+
+        return lambda: map(shot, examples), None
+
+    return Scene(name, make)
+
+
+def good_boards(name: str, chosen: Callable[[str], bool]) -> Scene[Shots, None]:
+    def make(rng: Generator) -> tuple[Shots, None]:
+        boards = sorted(path.stem for path in (_pku() / "PCB_USED").iterdir() if chosen(path.stem))
+        plain = (Shot(_good(board), np.zeros((0, 4)), ()) for board in boards)
+        return lambda: (_exposed(shot, rng) for shot in plain for _ in range(EXPOSURES_OF_GOOD)), None
+
+    return Scene(name, make)
+
+
+@cache
+def _detector() -> Detector:
+    return Detector.load()
+
+
+class _Truth(NamedTuple):
+    boxes: Floats
+    labels: tuple[str, ...]
+
+
+def _inspect(shots: Shots) -> Scores:
+    """A refused picture has its defects missed."""
+    found, truths = [], []
+    for shot in shots():
+        truths.append(_Truth(shot.boxes, shot.labels))
+        try:
+            found.append(_detector().detect(shot.image, golden=shot.golden, min_score=0))
+        except MetrologyError:
+            if not shot.labels:
+                raise
+            found.append(Detections(np.zeros((0, 4)), np.zeros(0), ()))
+    return evaluate(found, truths, min_score=_detector().facts.min_score)
+
+
+def _figure(name: str, pick: Callable[[Scores], float | None], style: str = ".1f") -> Score[Scores, None]:
+    return Score(name, lambda scores, _: pick(scores) or 0.0, style)
+
+
+FALSE_CALLS = _figure("False calls a board", lambda scores: scores.false_calls_per_board, ".2f")
+FIGURES = [
+    _figure("mAP50", lambda scores: scores.mean.ap if scores.mean else None),
+    _figure("mAP50:95", lambda scores: scores.mean.ap_50_95 if scores.mean else None),
+    _figure("Recall at 0.5", lambda scores: scores.mean.recall if scores.mean else None),
+    _figure("Found (%)", lambda scores: scores.found_percent),
+    FALSE_CALLS,
+]
+SHIPPED = Method("pcb-detect", _inspect)
+
+
+class Photo(NamedTuple):
+    image: Array
+    traces: Traces
+    """Only MMDetection is told them."""
+
+
+def panel(name: str, boards: tuple[int, int]) -> Scene[Photo, None]:
+    def make(rng: Generator) -> tuple[Photo, None]:
+        part = Exposure(blur_px=1, noise=2).apply(
+            render_board((1200, 1500), rng, trace_px=16, defects=2, colour="green").image, rng
+        )
+        traces = find_traces(part)
+        assert traces is not None
+        return Photo(np.tile(part, (*boards, 1)), traces), None
+
+    return Scene(name, make)
+
+
+SUITE = Suite(
+    "pcb",
+    "Circuit boards",
+    [
+        Trial(
+            "PKU, reconstructed",
+            "The shipped model on whole pictures of the PKU set (Weibo Huang and Peng Wei), **reconstructed**: most "
+            "pictures were rebuilt from the clean boards and published crops of each box, and the rotated half is "
+            "absent. *Seen* is 116 pictures of the eight boards in training, and *unseen* all 60 of board 08. mAP "
+            "and recall are pycocotools', over all scores. *Found* and *false calls* are at the default threshold; "
+            "a call of any class finds a defect if their IoU is 0.33. A second exposure has up to 30 px of shift, 2 "
+            "degrees of rotation, slight perspective and shading, gains of 0.6 to 1.5 a channel, 1.5 px of blur, 5 "
+            "levels of noise and JPEG quality 80. Wang, Li, Xie and Yu quote mAP 93.8 and recall 98.8, on a split "
+            "of the seen kind.",
+            [
+                split("seen", SEEN),
+                split("unseen", UNSEEN),
+                split("unseen, second exposure", UNSEEN, _exposed),
+                split("unseen, half size", UNSEEN, _resized(0.5)),
+                split("unseen, twice the size", UNSEEN, _resized(2)),
+                split("unseen, blue mask", UNSEEN, _recoloured(95, 1.0)),
+                split("unseen, red mask", UNSEEN, _recoloured(235, 1.4)),
+                split("unseen, golden board under a second exposure", UNSEEN, _with_golden),
+            ],
+            [SHIPPED],
+            FIGURES,
+        ),
+        Trial(
+            "Good boards",
+            f"PKU's clean boards, each under {EXPOSURES_OF_GOOD} second exposures, with no golden board.",
+            [
+                good_boards("the eight seen", lambda board: board in SPLITS["train_boards"]),
+                good_boards("board 08", lambda board: board == "08"),
+            ],
+            [SHIPPED],
+            [FALSE_CALLS],
+        ),
+    ],
+    [
+        Race(
+            "Speed",
+            "From an array to boxes, on a rendered board with traces of 16 pixels. MMDetection is given the scale, and "
+            "takes the whole picture at once. The larger input is a panel of 54 megapixels.",
+            [
+                Heat(
+                    panel("3000x2400", (2, 2)),
+                    [
+                        Method("pcb-detect", lambda photo: _detector().detect(photo.image)),
+                        Method(
+                            "the same model in MMDetection",
+                            lambda photo: mmdetection.predict("slim", *photo),
+                            ("mmdet",),
+                        ),
+                        Method(
+                            "`paper` in MMDetection", lambda photo: mmdetection.predict("paper", *photo), ("mmdet",)
+                        ),
+                    ],
+                    panel("9000x6000", (5, 6)),
+                )
+            ],
+        )
+    ],
+)

@@ -1,0 +1,34 @@
+"""Running ONNX models. This needs the `onnx` extra."""
+
+import hashlib
+from pathlib import Path
+
+import cv2
+import onnxruntime
+
+from metrology_kit.arrays import Array
+from metrology_kit.errors import reading
+
+PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
+
+
+def has_cuda() -> bool:
+    return PROVIDERS[0] in onnxruntime.get_available_providers()
+
+
+class Network:
+    """A model with one input, on CUDA where onnxruntime has it. Several threads may call it at once."""
+
+    def __init__(self, path: Path, *, threads: int | None = None) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or cv2.getNumThreads()
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        available = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
+        with reading(path, "an ONNX model"):
+            content = path.read_bytes()
+            self._session = onnxruntime.InferenceSession(content, options, available)
+        self.sha256 = hashlib.sha256(content).hexdigest()
+
+    def __call__(self, given: Array) -> list[Array]:
+        return list(self._session.run(None, {self._session.get_inputs()[0].name: given}))

@@ -1,0 +1,105 @@
+"""The `pcb-detect` command line: options only. The work is in `commands`, imported when it is needed."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from metrology_kit.command import (
+    DEFAULT_OUTPUT,
+    AsJson,
+    Finish,
+    Inputs,
+    Output,
+    Processes,
+    WithReport,
+    make_app,
+    refusals,
+)
+from pcb_detect.settings import Inspection, Recipe
+
+app = make_app("pcb-detect", "Find defects in photos of bare circuit boards.")
+
+Data = Annotated[Path, Argument(help="A data set's folder, COCO file, YOLO data.yaml, or list of pictures.")]
+Model = Annotated[Path | None, Option(metavar="DIR", help="A folder from `train`. Default: the shipped model.")]
+MinScore = Annotated[float | None, Option(help="From 0 to 1. Default: the model's own, from validation data.")]
+TracePx = Annotated[float | None, Option(help="The traces' width, which sets the scale. Default: measured.")]
+
+
+@app.command()
+def detect(
+    inputs: Inputs,
+    output: Output = DEFAULT_OUTPUT,
+    golden: Annotated[Path | None, Option(help="A photo of a good board of the same design.")] = None,
+    model: Model = None,
+    min_score: MinScore = None,
+    trace_px: TracePx = None,
+    fail_on_defect: Annotated[bool, Option("--fail-on-defect", help="Exit with 1 if a board has a defect.")] = False,
+    report: WithReport = True,
+    as_json: AsJson = False,
+    processes: Processes = 1,
+) -> None:
+    """Judge each board, and list its defects."""
+    options = locals()
+    with refusals():
+        from pcb_detect.commands.detecting import detect_files
+
+        detect_files(inputs, Inspection.of(options), Finish.of(options))
+
+
+@app.command()
+def train(
+    data: Data,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model's folder.")] = Path("model"),
+    minutes: Annotated[float | None, Option(help="Of training. Default: 30, unless --steps is given.")] = None,
+    steps: Annotated[int | None, Option(help="End after this many steps.")] = None,
+    val: Annotated[
+        str | None,
+        Option(help="Data that chooses the threshold, or 'none'. Default: the val part, or a tenth held out."),
+    ] = None,
+    min_score: Annotated[float | None, Option(min=0, max=1, help="The model's threshold. Default: from --val.")] = None,
+    start: Annotated[str | None, Option("--from", help="'imagenet' or a model's folder. Default: the shipped model.")] = None,
+    config: Annotated[str, Option(help="slim, paper, or an MMDetection config like them.")] = "slim",
+    simulated: Annotated[
+        float | None, Option(help="Share of simulated patches. Default: 0.45 for the shipped classes, else 0.")
+    ] = None,
+    fixed_scale: Annotated[
+        bool | None, Option("--fixed-scale/--measured-scale", help="One camera, or any. Default: from the boxes.")
+    ] = None,
+    learning_rate: Annotated[float | None, Option(help="At its peak. Default: the config's.")] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Train on VOC, COCO, YOLO or DeepPCB labels. Repeat the command to resume."""
+    options = locals()
+    with refusals():
+        from pcb_detect.commands.training import train_model
+
+        train_model(data, output, Recipe.of(options), minutes, steps, val, min_score)
+
+
+@app.command()
+def evaluate(
+    data: Data,
+    output: Output = DEFAULT_OUTPUT,
+    model: Model = None,
+    iou: Annotated[float, Option(help="For AP and recall; DeepPCB's makers use 0.33.")] = 0.5,
+    min_score: MinScore = None,
+    trace_px: TracePx = None,
+    templates: Annotated[bool, Option("--templates", help="Use DeepPCB's templates as golden boards.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model on labelled pictures."""
+    with refusals():
+        from pcb_detect.commands.evaluating import evaluate_model
+
+        inspection = Inspection(model, None, min_score, trace_px)
+        evaluate_model(data, inspection, iou, templates, Finish(output, as_json=as_json))
+
+
+@app.command()
+def demo(output: Output = DEFAULT_OUTPUT, report: WithReport = True, as_json: AsJson = False) -> None:
+    """Render a board with defects, inspect it, and compare with the truth."""
+    with refusals():
+        from pcb_detect.commands.demo import run_demo
+
+        run_demo(Finish(output, report, as_json))

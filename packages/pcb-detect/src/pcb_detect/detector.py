@@ -1,0 +1,113 @@
+"""From a picture to its defects."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrology_kit import MetrologyError
+from metrology_kit.arrays import Array, Floats, positive
+from metrology_kit.networks import Network, has_cuda
+from metrology_kit.tiles import Tile, tiles
+from pcb_detect.boxes import centres
+from pcb_detect.detections import Detections
+from pcb_detect.golden import Golden, compare
+from pcb_detect.merging import merge
+from pcb_detect.model import CPU_WEIGHTS, WEIGHTS, ModelFacts, model_folder
+from pcb_detect.pictures import NEUTRAL, as_rgb, levelled
+from pcb_detect.screening import check_light, check_traces
+from pcb_detect.traces import find_traces
+from pcb_detect.view import View
+
+Picture: TypeAlias = ArrayLike | str | Path
+
+TILE_SIDE, TILE_MARGIN = 1024, 40
+LEAST_SCORE = 0.01
+SEAM = 6
+"""Pixels past its core in which a tile's guesses still count, so that none falls between two tiles."""
+
+
+class Detector:
+    """A model, ready to judge pictures. Get one from `load`."""
+
+    def __init__(self, network: Network, facts: ModelFacts) -> None:
+        self.network, self.facts = network, facts
+
+    @classmethod
+    def load(cls, model: str | Path | None = None) -> "Detector":
+        """`model` is a folder that `pcb-detect train` wrote. None is the shipped model."""
+        folder = model_folder(model)
+        return cls(Network(folder / (WEIGHTS if has_cuda() else CPU_WEIGHTS), threads=1), ModelFacts.load(folder))
+
+    def detect(
+        self,
+        image: Picture,
+        *,
+        golden: Picture | Golden | None = None,
+        min_score: float | None = None,
+        trace_px: float | None = None,
+    ) -> Detections:
+        """Find the defects on a bare board.
+
+        Args:
+            image: A file, or a grey or RGB array of any size and depth.
+            golden: A picture of a good board of the same design, or what `prepare_golden` makes of one. Calls that it
+                has too are dropped, and differences that fit no class are reported as "difference".
+            min_score: From 0 to 1. None is the model's own, chosen on validation data. Nothing below 0.01 is reported.
+            trace_px: The traces' typical width in pixels, which sets the working scale. None measures it.
+
+        Raises:
+            MetrologyError: If the picture cannot be judged, or the golden board does not align with it.
+        """
+        min_score = self.facts.min_score if min_score is None else min_score
+        if not 0 <= min_score <= 1:
+            raise MetrologyError(f"min_score is from 0 to 1, got {min_score}")
+        rgb = as_rgb(image)
+        view = self._view(rgb, trace_px)
+        found = self.search(view)
+        if golden is not None:
+            good = golden if isinstance(golden, Golden) else self.prepare_golden(golden)
+            found = compare(found, view, good, self.facts.trace_px, min_score)
+        boxes = (found.boxes / view.scale).clip(0, np.tile(rgb.shape[1::-1], 2))
+        found = replace(found, boxes=boxes, trace_px=self.facts.trace_px / view.scale, scale=view.scale)
+        return found.above(max(min_score, LEAST_SCORE))
+
+    def search(self, view: View) -> Detections:
+        """Every call, in the view's own pixels."""
+        cuts = tiles(view.shape, side=TILE_SIDE, margin=TILE_MARGIN, multiple=self.facts.stride)
+        with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+            boxes, scores = map(np.concatenate, zip(*pool.map(partial(self._guesses, view), cuts), strict=True))
+        return merge(boxes, scores, self.facts.classes)
+
+    def prepare_golden(self, image: Picture) -> Golden:
+        """Do once the work that each comparison with this good board needs."""
+        try:
+            return Golden.of(self._view(as_rgb(image), None))
+        except MetrologyError as error:
+            raise MetrologyError(f"the golden board: {error}") from error
+
+    def _view(self, image: Array, trace_px: float | None) -> View:
+        camera = self.facts.camera
+        check_light(image, may_saturate=camera is not None)
+        given = None if trace_px is None else positive("trace_px", trace_px)
+        found = find_traces(image)
+        traces = (found or camera) if camera else check_traces(found, given)
+        return View.of(image, self.facts.trace_px / (given or (camera or traces).width_px), traces)
+
+    def _guesses(self, view: View, tile: Tile) -> tuple[Floats, Floats]:
+        (rows, columns), seen = tile.window, view.crop(tile.window)
+        if self.facts.levelled:
+            seen = levelled(seen, view.traces.colour, view.traces.step)
+        lacking = rows.stop - rows.start - seen.shape[0], columns.stop - columns.start - seen.shape[1]
+        boxes, scores = self.network(
+            cv2.copyMakeBorder(seen, 0, lacking[0], 0, lacking[1], cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3)
+        )
+        boxes += np.array([columns.start, rows.start] * 2)
+        low, high = (np.array([getattr(part, end) for part in tile.core[::-1]]) for end in ("start", "stop"))
+        kept = ((centres(boxes) > low - SEAM) & (centres(boxes) < high + SEAM)).all(1) & (scores.sum(1) >= LEAST_SCORE)
+        return boxes[kept], scores[kept]

@@ -1,0 +1,28 @@
+"""One labelled picture, whatever the format that it came in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from metrology_kit.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Example:
+    image: Path
+    boxes: Floats
+    """(n, 4) as x0, y0, x1, y1 in the picture as displayed. A good board has none."""
+    labels: tuple[str, ...]
+    golden: Path | None = None
+
+
+class Labelled(NamedTuple):
+    """What a label file says, before it is checked against its picture."""
+
+    source: Path
+    boxes: list[list[float]]
+    labels: list[str]
+    size: tuple[int, int] | None = None
+    """The width and height that the file states."""
+    relative: bool = False
+    """Boxes are shares of the width and height."""

@@ -1,0 +1,55 @@
+"""A model's folder: the network, a faster 8-bit copy for processors, and the facts on how to feed them."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from metrology_kit import MetrologyError
+from metrology_kit.errors import reading
+from metrology_kit.outputs import to_json
+from pcb_detect.traces import Traces
+
+SHIPPED = Path(__file__).with_name("shipped")
+FILES = WEIGHTS, CPU_WEIGHTS, FACTS = "model.onnx", "model-int8.onnx", "model.json"
+SCHEMA = 1
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    classes: tuple[str, ...]
+    config: str
+    """The MMDetection config that it was built from."""
+    trace_px: float
+    """Pictures are resized until their traces are this wide."""
+    levelled: bool
+    """Whether it takes `pictures.levelled` colours, and not plain RGB."""
+    stride: int
+    """The sides of its input are multiples of this."""
+    min_score: float = 0.5
+    camera: Traces | None = None
+    """For a model of one fixed camera, its pictures' typical traces. Their width is then not measured."""
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        (folder / FACTS).write_text(to_json({"schema": SCHEMA, **asdict(self)}) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "ModelFacts":
+        with reading(folder / FACTS, "a model's description"):
+            stored = json.loads((folder / FACTS).read_bytes())
+            if stored.pop("schema") > SCHEMA:
+                raise MetrologyError(f"{folder} is from a later release; upgrade pcb-detect")
+            camera = stored["camera"] and Traces(**stored["camera"])
+            return cls(**stored | {"classes": tuple(stored["classes"]), "camera": camera})
+
+
+def model_folder(model: str | Path | None) -> Path:
+    """From a folder, or either file in it. None is the shipped model."""
+    path = SHIPPED if model is None else Path(model).expanduser()
+    folder = path.parent if path.is_file() and path.name in FILES else path
+    if not all((folder / name).is_file() for name in FILES):
+        raise MetrologyError(
+            f"{path} is no model: that is a folder with {', '.join(FILES)}, as `pcb-detect train` writes"
+        )
+    return folder

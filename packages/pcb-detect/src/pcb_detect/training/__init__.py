@@ -1,0 +1,1 @@
+"""Training with MMDetection. This needs the `train` extra."""

@@ -1,0 +1,156 @@
+"""From labelled pictures to a model's folder."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from mmengine import Config, dist
+from numpy.random import Generator
+
+from metrology_kit import MetrologyError
+from metrology_kit.outputs import staging, to_json
+from metrology_kit.training.loop import Budget, Schedule, Spent, join_processes, train
+from metrology_sim.boards import KINDS
+from pcb_detect.detector import Detector
+from pcb_detect.labels.example import Example
+from pcb_detect.model import FILES, ModelFacts, model_folder
+from pcb_detect.settings import Recipe
+from pcb_detect.training import photos
+from pcb_detect.training.export import export_detector
+from pcb_detect.training.mining import confusing_places
+from pcb_detect.training.network import build_network, load_config, start_from_imagenet, start_from_model
+from pcb_detect.training.patches import Mosaics
+
+RUN = "run.json"
+SIMULATED_SHARE = 0.45
+CALIBRATION_STEPS = 4
+LEARNT_STEPS = 300
+"""Before this, a network with new classes calls everything a defect."""
+
+
+@dataclass(frozen=True)
+class _Batches:
+    """Mosaics as MMDetection takes them."""
+
+    mosaics: Mosaics
+    classes: tuple[str, ...]
+
+    def __call__(self, rng: Generator) -> dict[str, Any]:
+        from mmdet.structures import DetDataSample
+        from mmengine.structures import InstanceData
+
+        drawn = self.mosaics(rng)
+        samples = [
+            DetDataSample(
+                metainfo={"img_shape": each.image.shape[:2]},
+                gt_instances=InstanceData(
+                    bboxes=torch.from_numpy(each.boxes).float(),
+                    labels=torch.tensor([self.classes.index(label) for label in each.labels], dtype=torch.long),
+                ),
+            )
+            for each in drawn
+        ]
+        return {"inputs": [torch.from_numpy(each.image).permute(2, 0, 1) for each in drawn], "data_samples": samples}
+
+
+def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, budget: Budget) -> ModelFacts:
+    """Train, going on from the checkpoint if `folder` holds the same run, and write the model there."""
+    counts = Counter(label for example in examples for label in example.labels)
+    if not counts:
+        raise MetrologyError("no picture has a box, so there is nothing to learn; check the labels")
+    config, classes, rank = load_config(recipe.config), tuple(sorted(counts)), join_processes()
+    simulated = _simulated_share(recipe, classes, config.levelled)
+    record = {**asdict(recipe), "pictures": len(examples), "boxes": dict(sorted(counts.items()))}
+
+    with _first_process_first():
+        network, knows_classes = _starting_network(config, recipe, classes)
+        _claim(folder, record)
+        found = photos.survey(examples, cache := folder / "work" / "pictures")
+        camera = photos.fixed_camera(examples, found, recipe.fixed_scale)
+        stored = photos.store(examples, found, camera, config.trace_px, cache)
+    mosaics = Mosaics(stored, config.trace_px, simulated, config.levelled, **config.pictures)
+    stride = config.model.data_preprocessor.pad_size_divisor
+    facts = ModelFacts(classes, Path(recipe.config).stem, config.trace_px, config.levelled, stride, camera=camera)
+
+    def write(target: Path, facts: ModelFacts) -> None:
+        copy = build_network(config, len(classes))
+        copy.load_state_dict(network.state_dict())
+        drawn = (mosaics(np.random.default_rng(index)) for index in range(CALIBRATION_STEPS))
+        export_detector(copy, target, [each.image for pictures in drawn for each in pictures])
+        facts.save(target)
+
+    def revise(spent: Spent) -> None:
+        if mosaics.mosaic and (spent.steps >= LEARNT_STEPS or knows_classes):
+            with staging(folder / "work" / "mining") as scratch:
+                write(scratch, facts)
+                rng = np.random.default_rng([recipe.seed, rank, spent.steps])
+                mosaics.confusing[:] = confusing_places(Detector.load(scratch), stored, rng)
+
+    config.optim_wrapper.optimizer.lr = recipe.learning_rate or config.optim_wrapper.optimizer.lr
+    spent = train(
+        network, _Batches(mosaics, classes), folder / "work", budget=budget, optimizer=config.optim_wrapper,
+        schedule=Schedule(**config.schedule), seed=recipe.seed, scope="mmdet", revise=revise,
+    )  # fmt: skip
+    done = {"simulated": simulated, "processes": dist.get_world_size(), "version": version("pcb-detect")}
+    facts = replace(facts, training=record | done | asdict(spent))
+    if not rank:
+        with staging(folder / "work" / "model") as scratch:
+            write(scratch, facts)
+            for name in FILES:
+                (scratch / name).replace(folder / name)
+    return facts
+
+
+@contextmanager
+def _first_process_first() -> Iterator[None]:
+    """It downloads and fills the cache while the others wait. Afterwards they share the cores."""
+    if dist.get_rank():
+        dist.barrier()
+    yield
+    if not dist.get_rank():
+        dist.barrier()
+    if dist.get_world_size() > 1:
+        cv2.setNumThreads(torch.get_num_threads())
+
+
+def _starting_network(config: Config, recipe: Recipe, classes: tuple[str, ...]) -> tuple[Any, bool]:
+    """And whether it knows these classes already."""
+    torch.manual_seed(recipe.seed)
+    network = build_network(config, len(classes))
+    if recipe.start == "imagenet" or (recipe.start is None and recipe.config != "slim"):
+        start_from_imagenet(network, config.imagenet)
+        return network, False
+    start_from_model(network, folder := model_folder(recipe.start), classes)
+    return network, ModelFacts.load(folder).classes == classes
+
+
+def _simulated_share(recipe: Recipe, classes: Sequence[str], levelled: bool) -> float:
+    known = set(KINDS) <= set(classes)
+    if recipe.simulated is None:
+        return SIMULATED_SHARE * (known and levelled)
+    if not 0 <= recipe.simulated <= 1 or (recipe.simulated and not known):
+        raise MetrologyError(f"the simulated share is 0 to 1, and above 0 needs the classes {', '.join(KINDS)}")
+    return recipe.simulated
+
+
+def _claim(folder: Path, record: dict[str, Any]) -> None:
+    """The folder must be new, or hold this very run."""
+    if (folder / RUN).exists():
+        earlier = json.loads((folder / RUN).read_bytes())
+        if changed := [key for key, value in record.items() if earlier.get(key) != value]:
+            raise MetrologyError(
+                f"{folder} holds a run with other {', '.join(changed)}; repeat those to resume it, or choose another -o"
+            )
+    elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise MetrologyError(f"{folder} is in use, and not by a training run; choose another -o")
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / RUN).write_text(to_json(record) + "\n", encoding="utf-8")

@@ -1,0 +1,45 @@
+"""A picture at the working scale."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from metrology_kit.arrays import Array
+from pcb_detect.pictures import resized
+from pcb_detect.traces import Traces
+
+
+@dataclass(frozen=True)
+class View:
+    """A picture that must shrink does so at once. One that must grow does so window by window, to spare memory."""
+
+    stored: Array
+    scale: float
+    traces: Traces
+
+    @classmethod
+    def of(cls, image: Array, scale: float, traces: Traces) -> "View":
+        return cls(resized(image, scale) if scale < 1 else image, scale, traces)
+
+    @property
+    def zoom(self) -> float:
+        """From `stored` to the working scale."""
+        return max(self.scale, 1.0)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return round(self.stored.shape[0] * self.zoom), round(self.stored.shape[1] * self.zoom)
+
+    def crop(self, window: tuple[slice, slice]) -> Array:
+        """RGB. What lies beyond the picture is left off."""
+        if self.zoom == 1:
+            return self.stored[window]
+        (top, bottom, _), (left, right, _) = (part.indices(side) for part, side in zip(window, self.shape, strict=True))
+        source = np.column_stack([np.eye(2), np.array([left, top]) + 0.5 - 0.5 * self.zoom]) / self.zoom
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        return np.asarray(
+            cv2.warpAffine(
+                self.stored, source, (right - left, bottom - top), flags=flags, borderMode=cv2.BORDER_REPLICATE
+            )
+        )
