@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from html import escape
 
 import numpy as np
 from PIL import Image
@@ -24,7 +25,8 @@ def covering(found, boxes):
 def voc_text(boxes, labels, size):
     corners = "<bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox>"
     objects = "".join(
-        f"<object><name>{label}</name>{corners.format(*box)}</object>" for box, label in zip(boxes, labels, strict=True)
+        f"<object><name>{escape(label)}</name>{corners.format(*box)}</object>"
+        for box, label in zip(boxes, labels, strict=True)
     )
     return f"<annotation><size><width>{size[0]}</width><height>{size[1]}</height></size>{objects}</annotation>"
 

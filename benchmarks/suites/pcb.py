@@ -65,7 +65,7 @@ def _exposed(shot: Shot, rng: Generator) -> Shot:
     exposure = Exposure.random(rng)
     boxes = exposure.move(shot.boxes, shot.image.shape)
     inside = ((boxes > 0) & (boxes < np.tile(shot.image.shape[1::-1], 2))).all(1)
-    labels = tuple(label for label, kept in zip(shot.labels, inside, strict=True) if kept)
+    labels = tuple(shot.labels[index] for index in np.flatnonzero(inside))
     return Shot(exposure.apply(shot.image, rng), boxes[inside], labels, shot.golden)
 
 

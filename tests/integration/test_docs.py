@@ -18,7 +18,7 @@ from tests.boards import photo, write_voc
 from tests.mirrors import disc_map, mirror
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")])
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/**/README.md")])
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 APPS = {"psi-core": psi_core.cli.app, "pcb-detect": pcb_detect.cli.app}
 

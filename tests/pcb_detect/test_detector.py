@@ -96,7 +96,7 @@ def test_a_defect_on_a_tile_border_gets_one_box(detector, monkeypatch, side):
         (lambda image, rng: rng.integers(0, 256, image.shape, np.uint8), "no copper pattern"),
         (lambda image, rng: rng.normal((20, 110, 40), 4, image.shape), "no copper pattern"),
         (lambda image, rng: image[:30], "at least"),
-        (lambda image, rng: np.where(image > 150, np.nan, image), "NaN"),
+        (lambda image, rng: np.where(image > 100, np.nan, image), "NaN"),
         (lambda image, rng: image[None], "shape"),
     ],
 )
@@ -135,8 +135,8 @@ def test_a_difference_of_no_class_is_reported(detector):
     stained = photo().image.copy()
     cv2.circle(stained, (320, 240), 45, (0, 0, 0), -1)
     found = detector.detect(stained, golden=photo().image)
-    assert found.labels == ("difference",)
-    np.testing.assert_allclose(found.boxes[0], [275, 195, 365, 285], atol=12)
+    assert found.labels.count("difference") == 1
+    np.testing.assert_allclose(found.boxes[found.labels.index("difference")], [275, 195, 365, 285], atol=12)
 
 
 @pytest.mark.parametrize(

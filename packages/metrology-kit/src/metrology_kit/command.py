@@ -1,8 +1,10 @@
 """What the commands have in common. It imports little, so that `--help` is quick."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -59,7 +61,9 @@ def make_app(package: str, summary: str) -> typer.Typer:
         version: Annotated[
             bool, typer.Option("--version", callback=show_version, is_eager=True, help="Print the version.")
         ] = False,
-    ) -> None: ...
+    ) -> None:
+        if isinstance(sys.stdout, TextIOWrapper):  # a name that the console cannot show must not end the run
+            sys.stdout.reconfigure(errors="backslashreplace")
 
     return app
 

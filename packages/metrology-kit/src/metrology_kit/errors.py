@@ -20,4 +20,5 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise
     except Exception as error:  # decoders share no exception type
         cause = " ".join(str(error).split()) or type(error).__name__
+        cause = f"it lacks {cause}" if isinstance(error, KeyError) else cause
         raise MetrologyError(f"{path} cannot be read as {kind} ({cause}); save or copy it again") from error

@@ -19,9 +19,9 @@ def has_cuda() -> bool:
 class Network:
     """A model with one input, on CUDA where onnxruntime has it. Several threads may call it at once."""
 
-    def __init__(self, path: Path, *, threads: int | None = None) -> None:
+    def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or cv2.getNumThreads()
+        options.intra_op_num_threads = cv2.getNumThreads()  # which a batch lowers
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         available = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]

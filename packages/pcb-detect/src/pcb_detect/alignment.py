@@ -1,5 +1,6 @@
 """Where each pixel of a board lies in a picture of another board of its design."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +8,6 @@ import cv2
 import numpy as np
 from numpy.polynomial.polynomial import polyvander, polyvander2d
 
-from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
 from pcb_detect.pictures import levelled, resized
 from pcb_detect.view import View
@@ -61,46 +61,40 @@ class Alignment:
         return cv2.remap(golden.stored, stored, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), reached > 0
 
 
-def misaligned(reason: str) -> MetrologyError:
-    return MetrologyError(
-        f"the golden board does not align: {reason}; check that both show the same side of the same design"
-    )
+def alignments(view: View, golden: View, landmarks: Landmarks) -> Iterator[Alignment]:
+    """What to try: from matched landmarks, at any shift, turn and size; and, for pictures of one size, as they lie.
+
+    The second serves a fixed camera on a pattern too plain or repetitive to match. Each then follows corners, twice.
+    """
+    zoom = golden.scale / view.scale
+    as_they_lie = np.diag([zoom, zoom, 1]) if np.allclose(np.multiply(view.shape, zoom), golden.shape, atol=3) else None
+    for homography in _matched(Landmarks.of(view), landmarks), as_they_lie:
+        if homography is not None:
+            rough = Alignment(homography, np.zeros((2, DEGREE + 1, DEGREE + 1)), view.shape)
+            yield _refined(_refined(rough, view, golden), view, golden)
 
 
-def align(view: View, golden: View, landmarks: Landmarks) -> Alignment:
-    """Match landmarks, at any shift, turn and size. Then follow corners, twice, to a fraction of a pixel."""
-    own = Landmarks.of(view)
-    if min(len(own.points), len(landmarks.points)) < LEAST_MATCHES:
-        raise misaligned("there is too little pattern to match")
-    pairs = cv2.BFMatcher().knnMatch(own.descriptors, landmarks.descriptors, 2)
-    here, there = (
-        np.reshape([(a.queryIdx, a.trainIdx) for a, b in pairs if a.distance < 0.85 * b.distance], (-1, 2))
-        .astype(int)
-        .T
+def _matched(own: Landmarks, other: Landmarks) -> Floats | None:
+    if min(len(own.points), len(other.points)) < LEAST_MATCHES:
+        return None
+    pairs = cv2.BFMatcher().knnMatch(own.descriptors, other.descriptors, 2)
+    clear = [(best.queryIdx, best.trainIdx) for best, second in pairs if best.distance < 0.85 * second.distance]
+    if len(clear) < LEAST_MATCHES:
+        return None
+    here, there = np.transpose(clear)
+    homography, inliers = cv2.findHomography(
+        own.points[here], other.points[there], cv2.USAC_MAGSAC, 4.0, maxIters=10000
     )
-    homography = inliers = None
-    if len(here) >= LEAST_MATCHES:
-        homography, inliers = cv2.findHomography(
-            own.points[here], landmarks.points[there], cv2.USAC_MAGSAC, 4.0, maxIters=10000
-        )
-    if (
-        inliers is None
-        or homography is None
-        or len(set(there[inliers.ravel() > 0])) < LEAST_MATCHES
-        or np.linalg.det(homography[:2, :2]) <= 0
-    ):
-        raise misaligned("too few landmarks match")
-    alignment = Alignment(homography, np.zeros((2, DEGREE + 1, DEGREE + 1)), view.shape)
-    for _ in range(2):
-        alignment = _refined(alignment, view, golden)
-    return alignment
+    if homography is None or len(set(there[inliers.ravel() > 0])) < LEAST_MATCHES:
+        return None
+    return np.asarray(homography) if np.linalg.det(homography[:2, :2]) > 0 else None
 
 
 def _refined(alignment: Alignment, view: View, golden: View) -> Alignment:
     found = [_shifts(alignment, view, golden, window) for window in sample_windows(view.shape)]
     points, shifts = (np.concatenate(each) for each in zip(*found, strict=True))
     if len(points) < LEAST_MATCHES:
-        raise misaligned("its corners do not follow the board's")
+        return alignment
     x, y = (2 * points / view.shape[::-1] - 1).T
     design = polyvander2d(x, y, (DEGREE, DEGREE))
     order = np.add.outer(*[np.arange(DEGREE + 1)] * 2).ravel()

@@ -58,7 +58,9 @@ def train(
         Option(help="Data that chooses the threshold, or 'none'. Default: the val part, or a tenth held out."),
     ] = None,
     min_score: Annotated[float | None, Option(min=0, max=1, help="The model's threshold. Default: from --val.")] = None,
-    start: Annotated[str | None, Option("--from", help="'imagenet' or a model's folder. Default: the shipped model.")] = None,
+    start: Annotated[
+        str | None, Option("--from", help="'imagenet' or a model's folder. Default: the shipped model.")
+    ] = None,
     config: Annotated[str, Option(help="slim, paper, or an MMDetection config like them.")] = "slim",
     simulated: Annotated[
         float | None, Option(help="Share of simulated patches. Default: 0.45 for the shipped classes, else 0.")

@@ -22,11 +22,11 @@ from pcb_detect.model import CPU_WEIGHTS, WEIGHTS, ModelFacts, model_folder
 from pcb_detect.pictures import NEUTRAL, as_rgb, levelled
 from pcb_detect.screening import check_light, check_traces
 from pcb_detect.traces import find_traces
-from pcb_detect.view import View
+from pcb_detect.view import View, working_scale
 
 Picture: TypeAlias = ArrayLike | str | Path
 
-TILE_SIDE, TILE_MARGIN = 1024, 40
+TILE_SIDE, TILE_MARGIN = 1088, 40
 LEAST_SCORE = 0.01
 SEAM = 6
 """Pixels past its core in which a tile's guesses still count, so that none falls between two tiles."""
@@ -42,7 +42,7 @@ class Detector:
     def load(cls, model: str | Path | None = None) -> "Detector":
         """`model` is a folder that `pcb-detect train` wrote. None is the shipped model."""
         folder = model_folder(model)
-        return cls(Network(folder / (WEIGHTS if has_cuda() else CPU_WEIGHTS), threads=1), ModelFacts.load(folder))
+        return cls(Network(folder / (WEIGHTS if has_cuda() else CPU_WEIGHTS)), ModelFacts.load(folder))
 
     def detect(
         self,
@@ -72,15 +72,16 @@ class Detector:
         found = self.search(view)
         if golden is not None:
             good = golden if isinstance(golden, Golden) else self.prepare_golden(golden)
-            found = compare(found, view, good, self.facts.trace_px, min_score)
+            found = compare(found, view, good, self.facts.min_score)
         boxes = (found.boxes / view.scale).clip(0, np.tile(rgb.shape[1::-1], 2))
-        found = replace(found, boxes=boxes, trace_px=self.facts.trace_px / view.scale, scale=view.scale)
+        found = replace(found, boxes=boxes, trace_px=view.traces.width_px, scale=view.scale)
         return found.above(max(min_score, LEAST_SCORE))
 
     def search(self, view: View) -> Detections:
         """Every call, in the view's own pixels."""
         cuts = tiles(view.shape, side=TILE_SIDE, margin=TILE_MARGIN, multiple=self.facts.stride)
-        with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+        # A second tile fills the cores while the first is in its serial parts.
+        with ThreadPoolExecutor(min(cv2.getNumThreads(), 2)) as pool:
             boxes, scores = map(np.concatenate, zip(*pool.map(partial(self._guesses, view), cuts), strict=True))
         return merge(boxes, scores, self.facts.classes)
 
@@ -97,7 +98,10 @@ class Detector:
         given = None if trace_px is None else positive("trace_px", trace_px)
         found = find_traces(image)
         traces = (found or camera) if camera else check_traces(found, given)
-        return View.of(image, self.facts.trace_px / (given or (camera or traces).width_px), traces)
+        traces = replace(traces, width_px=given or (camera or traces).width_px)
+        if camera:
+            return View.of(image, self.facts.trace_px / traces.width_px, traces)
+        return View.of(image, working_scale(image.shape, traces.width_px, self.facts.trace_px), traces)
 
     def _guesses(self, view: View, tile: Tile) -> tuple[Floats, Floats]:
         (rows, columns), seen = tile.window, view.crop(tile.window)

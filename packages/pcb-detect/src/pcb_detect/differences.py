@@ -9,6 +9,8 @@ import numpy as np
 from metrology_kit.arrays import Array, Floats, Mask
 from pcb_detect.traces import Traces
 
+TRACE_PX = 7
+"""At the working scale, roughly."""
 BLURS = np.array([-1.6, -1.2, -0.9, -0.6, 0, 0.6, 0.9, 1.2, 1.6])
 """Pixels of blur that may be added to the golden board or, if negative, to the other."""
 SMOOTHING = 0.8
@@ -68,7 +70,7 @@ class Likeness:
         )
 
 
-def difference(own: Floats, other: Floats, traces: Traces, trace_px: float) -> tuple[Floats, Mask]:
+def difference(own: Floats, other: Floats, traces: Traces) -> tuple[Floats, Mask]:
     """How far each pixel lies from the golden one, where 1 is from gap to track; and where neither shows the mask."""
     contrast, near = max(float(np.abs(traces.step).max()), 1.0), np.ones((3, 3), np.uint8)
     lowest, highest = (other + SLACK * (limit(other, near) - other) for limit in (cv2.erode, cv2.dilate))
@@ -80,7 +82,7 @@ def difference(own: Floats, other: Floats, traces: Traces, trace_px: float) -> t
     # Metal, silkscreen and the table are bright in the channel where the mask is dark.
     channel = int(np.argmin(traces.colour))
     floor = traces.colour[channel] + abs(traces.step[channel]) / 2 + contrast / 2
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(0.8 * trace_px) + 1,) * 2)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(0.8 * TRACE_PX) + 1,) * 2)
     metal = [
         cv2.morphologyEx((each[..., channel] > floor).view(np.uint8), cv2.MORPH_CLOSE, disc) for each in (own, other)
     ]

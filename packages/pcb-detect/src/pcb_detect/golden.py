@@ -6,16 +6,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.tiles import tiles
-from pcb_detect.alignment import Alignment, Landmarks, align, misaligned, sample_windows
-from pcb_detect.boxes import shared_areas
+from pcb_detect.alignment import Alignment, Landmarks, alignments, sample_windows
 from pcb_detect.detections import UNCLASSIFIED, Comparison, Detections
-from pcb_detect.differences import Likeness, difference
+from pcb_detect.differences import TRACE_PX, Likeness, difference
 from pcb_detect.view import View
 
-CHANGED = 0.2
-"""The least difference that counts, where 1 is from gap to track."""
+CHANGED = 0.2, 0.55
+"""The least difference that counts, without noise and in heavy noise, where 1 is from gap to track."""
 CONFIRMING, STANDING_ALONE = 0.006, 0.08
 """Amounts of difference, in square trace widths: to keep a call, and to be reported with none."""
 MOST_CHANGED_SHARE = 0.03
@@ -43,43 +43,53 @@ class _Changes(NamedTuple):
     covered: Mask
 
 
-def compare(calls: Detections, view: View, golden: Golden, trace_px: float, min_score: float) -> Detections:
+def compare(calls: Detections, view: View, golden: Golden, min_score: float) -> Detections:
     """Drop the calls with no difference under them, raise those with one, and add the differences that are left."""
-    alignment = align(view, golden.view, golden.landmarks)
-    changes = _changes(view, golden.view, alignment, trace_px)
-    covered = float(changes.covered.mean())
-    if covered < LEAST_COVERED_SHARE:
-        raise misaligned(f"it covers only {covered:.0%} of the picture")
-    if (changed := np.count_nonzero(changes.amount[~changes.excused]) / changes.covered.sum()) > MOST_CHANGED_SHARE:
-        raise misaligned(f"{changed:.0%} of the two pictures differ")
-
-    unit, scores = 100 * trace_px**2, calls.scores.copy()
-    unexplained, kept = np.where(changes.excused, 0, changes.amount), np.ones(len(calls), bool)
-    left = changes.amount.copy()
+    alignment, changes = _aligned(view, golden)
+    unit, scores, kept = 100 * TRACE_PX**2, calls.scores.copy(), np.ones(len(calls), bool)
+    unclaimed, unexplained = changes.amount.copy(), np.where(changes.excused, 0, changes.amount)
+    groups, boxes, amounts = _groups(unexplained)
     for index, box in enumerate(calls.boxes):
         window = _window(box)
-        if not changes.covered[window].all():
-            unexplained[window] *= scores[index] < min_score
-            continue
-        # A difference confirms only the surest call on it. Solder differs on every board, so it raises none.
-        kept[index] = left[_window(box, -0.12)].sum() / unit >= CONFIRMING
-        if kept[index]:
-            scores[index] = 1 - (1 - scores[index]) * (1 - _surety(unexplained[window].sum() / unit))
-            left[window] = 0
-            unexplained[window] *= scores[index] < min_score
-    confirmed = replace(calls, scores=scores).where(kept)
+        if changes.covered[window].all():
+            # A difference confirms only the surest call on it, and raises that only if the call holds much of it.
+            kept[index] = unclaimed[_window(box, -0.12)].sum() / unit >= CONFIRMING
+            if not kept[index]:
+                continue
+            held = np.bincount(groups[window].ravel(), unexplained[window].ravel(), len(amounts))
+            scores[index] = 1 - (1 - scores[index]) * (1 - _surety(held[held > 0.35 * amounts].sum() / unit))
+        if scores[index] >= min_score:
+            unclaimed[window] = unexplained[window] = 0
 
-    boxes, amounts = _patches(unexplained, trace_px)
-    apart = ~shared_areas(boxes, confirmed.above(min_score).boxes).any(1) & (amounts / unit >= STANDING_ALONE)
-    confirmed = confirmed.where((confirmed.scores >= min_score) | ~shared_areas(confirmed.boxes, boxes[apart]).any(1))
+    left = np.bincount(groups[unexplained > 0], unexplained[unexplained > 0], len(amounts))
+    alone = (left > 0.65 * amounts) & (left / unit >= STANDING_ALONE)
+    confirmed = replace(calls, scores=scores).where(kept)
+    dropped = int((calls.scores[~kept] >= min_score).sum())
     return Detections(
-        np.concatenate([confirmed.boxes, boxes[apart]]),
-        np.concatenate([confirmed.scores, _surety(amounts[apart] / unit)]),
-        confirmed.labels + (UNCLASSIFIED,) * int(apart.sum()),
-        comparison=Comparison(
-            covered, alignment.misalignment / view.scale, int((calls.scores[~kept] >= min_score).sum())
-        ),
+        np.concatenate([confirmed.boxes, boxes[alone]]),
+        np.concatenate([confirmed.scores, _surety(left[alone] / unit)]),
+        confirmed.labels + (UNCLASSIFIED,) * int(alone.sum()),
+        comparison=Comparison(float(changes.covered.mean()), alignment.misalignment / view.scale, dropped),
     ).ranked()
+
+
+def _aligned(view: View, golden: Golden) -> tuple[Alignment, _Changes]:
+    faults = []
+    for alignment in alignments(view, golden.view, golden.landmarks):
+        places = alignment.places(np.s_[::8, ::8])
+        if (covered := np.mean(((places > 0) & (places < golden.view.shape[::-1])).all(2))) < LEAST_COVERED_SHARE:
+            faults.append(f"it covers only {covered:.0%} of the picture")
+            continue
+        changes = _changes(view, golden.view, alignment)
+        judged = changes.covered & ~changes.excused
+        changed = np.count_nonzero(changes.amount[judged]) / (np.count_nonzero(judged) or 1)
+        if changed <= MOST_CHANGED_SHARE and judged.any():
+            return alignment, changes
+        faults.append(f"{changed:.0%} of the two pictures differ")
+    raise MetrologyError(
+        f"the golden board does not align: {[*faults, 'too few landmarks match'][0]}; "
+        "check that both show the same side of the same design"
+    )
 
 
 def _surety(amount: Floats) -> Floats:
@@ -91,7 +101,7 @@ def _window(box: Floats, growth: float = 0.0) -> tuple[slice, slice]:
     return np.s_[top:bottom, left:right]
 
 
-def _changes(view: View, golden: View, alignment: Alignment, trace_px: float) -> _Changes:
+def _changes(view: View, golden: View, alignment: Alignment) -> _Changes:
     likeness = Likeness.of(
         [(view.crop(window), *alignment.warp(golden, window)) for window in sample_windows(view.shape)]
     )
@@ -99,13 +109,9 @@ def _changes(view: View, golden: View, alignment: Alignment, trace_px: float) ->
     for window, core in tiles(view.shape, side=640, margin=16, multiple=16):
         warped, reached = alignment.warp(golden, window)
         seen = view.crop(window)
-        amount, on_metal = difference(*likeness.apply(seen, warped), view.traces, trace_px)
+        amount, on_metal = difference(*likeness.apply(seen, warped), view.traces)
         reached = cv2.erode(reached.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0) > 0
-        least = (
-            max(CHANGED, 3 * float(np.percentile(amount[::3, ::3][reached[::3, ::3]], 90)))
-            if reached[::3, ::3].any()
-            else np.inf
-        )
+        least = np.clip(3 * np.percentile((amount * reached)[::3, ::3], 90), *CHANGED)
         counted = np.where(reached & (amount > least), np.minimum(100 * amount, 100), 0)
         inner = tuple(
             slice(own.start - part.start, own.stop - part.start) for own, part in zip(core, window, strict=True)
@@ -132,12 +138,10 @@ def _surroundings(changes: _Changes) -> Mask:
     return np.asarray((groups == groups[0, 0])[1:, 1:].repeat(shrink, 0).repeat(shrink, 1)[: shape[0], : shape[1]])
 
 
-def _patches(amount: Array, trace_px: float) -> tuple[Floats, Floats]:
-    """The box and the summed amount of each group of differing pixels."""
-    reach = round(0.8 * trace_px)
-    count, groups, sizes, _ = cv2.connectedComponentsWithStats(
-        cv2.dilate(amount, np.ones((2 * reach + 1,) * 2, np.uint8))
-    )
-    corners = sizes[1:, :4].astype(float)
-    corners[:, 2:] += corners[:, :2]
-    return corners, np.bincount(groups[amount > 0], amount[amount > 0], count)[1:].astype(float)
+def _groups(amount: Array) -> tuple[Array, Floats, Floats]:
+    """Differing pixels that lie together: a map of the groups' numbers, and by number their boxes and amounts."""
+    near = np.ones((2 * round(0.8 * TRACE_PX) + 1,) * 2, np.uint8)
+    count, groups, sizes, _ = cv2.connectedComponentsWithStats(cv2.dilate(amount, near))
+    boxes = sizes[:, :4].astype(float)
+    boxes[:, 2:] += boxes[:, :2]
+    return groups, boxes, np.bincount(groups[amount > 0], amount[amount > 0], count).astype(float)

@@ -50,7 +50,7 @@ def check_traces(traces: Traces | None, trace_px: float | None) -> Traces:
     """`trace_px` is the width that the user gave, if any."""
     if traces:
         # Where the traces are lost, pads and bundles pass for them, but make a less orderly pattern.
-        orderly = traces.straight_share > 0.18 and traces.uniformity > 0.5
+        orderly = traces.uniformity > (0.5 if traces.straight_share > 0.18 else 0.75)
         if min(traces.width_px, trace_px or np.inf) < LEAST_TRACE_PX * (1 if orderly else 1.25):
             raise MetrologyError(
                 f"the picture is too coarse: its finest pattern is {min(traces.width_px, trace_px or np.inf):.1f} "

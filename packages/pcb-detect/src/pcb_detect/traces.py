@@ -104,7 +104,8 @@ def _measure(image: Array, zoom: int) -> Traces | None:
 def _clear_edges(bright: Array) -> _Edges:
     across, down = (cv2.Sobel(bright.view(np.int16), cv2.CV_16S, *order) for order in ((1, 0), (0, 1)))
     sample = np.hypot(across[::7, ::7], down[::7, ::7], dtype=np.float32)
-    least = max(2.5 * float(np.percentile(sample, 35)), 8 * 16 * 0.7)
+    quiet, strong = np.percentile(sample, [35, 99.5]).tolist()
+    least = max(min(2.5 * quiet, 0.6 * strong), 8 * 16 * 0.7)
     ridge = cv2.Canny(across, down, least, 1.5 * least, L2gradient=True)
     found = np.flatnonzero(ridge)
     found = np.random.default_rng(0).choice(found, min(len(found), SAMPLED_EDGES), replace=False)

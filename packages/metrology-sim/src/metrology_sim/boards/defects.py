@@ -113,7 +113,7 @@ def _change_copper(shape: Array, kind: str, edges: _Edges, rng: Generator, unit:
     chosen = rng.choice(choices)
     place, outward, track, gap, straight = (column[chosen] for column in edges)
     if kind == "spurious_copper":
-        thickness = min(unit * rng.uniform(0.3, 0.85), 0.42 * gap)
+        thickness = min(unit * rng.uniform(0.25, 0.8), 0.42 * gap)
         centre, roomy = place + outward * gap * rng.uniform(0.42, 0.58), gap > 3.5 * unit
         if gap > 5 * unit and rng.random() < 0.15:
             polygon(shape, centre + _blob(rng) * unit * rng.uniform(0.45, 1.1))

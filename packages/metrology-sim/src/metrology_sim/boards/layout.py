@@ -12,7 +12,7 @@ from metrology_sim.boards.drawing import distance_to, levels_at, polygon, rectan
 from metrology_sim.grid import Shape
 
 EIGHTH = np.exp(0.25j * np.pi)
-LETTERS = list("ABCDEGHIJKLMNPRSTUVX0123456789+-")
+LETTERS = list("ABCDEGHIJKLMNOOPQRSTUVX00123456789+-abdeop")
 
 
 @dataclass(frozen=True)

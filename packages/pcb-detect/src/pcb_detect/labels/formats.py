@@ -37,9 +37,9 @@ def read_coco(path: Path) -> Iterator[tuple[str, Labelled]]:
         content = json.loads(path.read_bytes())
         if not (isinstance(content, dict) and {"images", "annotations"} <= content.keys()):
             return
-        names = {each["id"]: str(each["name"]).strip() for each in content["categories"]}
+        names = {each["id"]: str(each["name"] or "").strip() for each in content["categories"]}
         found = {
-            each["id"]: Labelled(path, [], [], (each["width"], each["height"]) if "width" in each else None)
+            each["id"]: Labelled(path, [], [], (int(each["width"]), int(each["height"])) if "width" in each else None)
             for each in content["images"]
         }
         for each in content["annotations"]:

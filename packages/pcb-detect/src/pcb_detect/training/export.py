@@ -34,7 +34,9 @@ class _Traceable(torch.nn.Module):
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
         network, prepare = self.network, self.network.data_preprocessor
-        image = ((picture.permute(2, 0, 1).float() - prepare.mean) / prepare.std)[None]
+        # One number for all channels is several times faster in onnxruntime than three.
+        mean, spread = (float(each[0]) if len(each.unique()) == 1 else each for each in (prepare.mean, prepare.std))
+        image = (picture.permute(2, 0, 1).float()[None] - mean) * (1 / spread)
         limits = torch.stack([torch.as_tensor(image.shape[axis]) for axis in (3, 2, 3, 2)]).float()
         levels = _balanced(network.neck[0](network.backbone(image)))
         boxes, logits = self._proposals(levels, limits), []

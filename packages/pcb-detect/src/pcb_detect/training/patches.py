@@ -44,7 +44,7 @@ def photo_patch(
     """Around `centre`, zoomed, mirrored and turned. A `target` box stays whole."""
     colour, step = np.array(photo.traces.colour), np.array(photo.traces.step)
     whole = Patch(photo.image, photo.boxes, photo.labels, np.array([colour - step / 2, colour + step / 2]))
-    return cut(whole, centre, shape, rng, np.exp(rng.normal(0, 0.15)) / STORED, target)
+    return cut(whole, centre, shape, rng, np.exp(rng.normal(0.3 * (rng.random() < 0.08), 0.14)) / STORED, target)
 
 
 def cut(
@@ -73,19 +73,20 @@ def cut(
     return Patch(image, inside[shown], tuple(source.labels[index] for index in shown), source.shades, zoom)
 
 
-def planted(patch: Patch, rng: Generator, trace_px: float, looseness: float) -> Patch:
+def planted(patch: Patch, rng: Generator, trace_px: float, margin_px: float) -> Patch:
     if len(patch.boxes):
         return patch
-    count = max(round(patch.image.size / 3 / (11 * trace_px) ** 2), 1)
+    count = max(round(patch.image.size / 3 / (11 * margin_px) ** 2), 1)
     board = _loosened(
-        plant_defects(patch.image, rng, trace_px=trace_px, defects=count, decoys=int(rng.integers(3))), looseness * trace_px
+        plant_defects(patch.image, rng, trace_px=trace_px, defects=count, decoys=int(rng.integers(3))), margin_px
     )
     return Patch(board.image, board.boxes.clip(0, np.tile(patch.image.shape[1::-1], 2)), board.labels, patch.shades)
 
 
-def rendered(rng: Generator, trace_px: float) -> Patch:
+def rendered(rng: Generator, trace_px: float, *, side: int = RENDERED_SIDE, defects: int = 9) -> Patch:
     colour = str(rng.choice(["green", "green", "green", "sea green", "blue", "red", "yellow", "purple", "black"]))
-    board = _loosened(render_board((RENDERED_SIDE,) * 2, rng, trace_px=trace_px, defects=9, colour=colour), trace_px)
+    width = trace_px * rng.choice([1, 1.25, 1.6], p=[0.75, 0.15, 0.1])
+    board = _loosened(render_board((side, side), rng, trace_px=width, defects=defects, colour=colour), trace_px)
     return Patch(board.image, board.boxes, board.labels, board.shades)
 
 
@@ -134,6 +135,7 @@ class Mosaics:
     mosaic: bool
     confusing: list[tuple[Photo, Floats]] = field(default_factory=list)
     """Sound places that the network has lately called defects."""
+    confusing_renders: list[tuple[Patch, Floats]] = field(default_factory=list)
 
     def __call__(self, rng: Generator) -> list[Patch]:
         board = rendered(rng, self.trace_px) if self.simulated else None
@@ -152,11 +154,13 @@ class Mosaics:
     def _patch(self, shape: tuple[int, int], rng: Generator, board: Patch | None) -> Patch:
         simulated = rng.random() < self.simulated
         if board and simulated and rng.random() < 0.55:
-            target = board.boxes[rng.integers(len(board.boxes))] if len(board.boxes) and rng.random() < 0.65 else None
+            target = board.boxes[rng.integers(len(board.boxes))] if len(board.boxes) and rng.random() < 0.58 else None
             centre = rng.uniform(0.2, 0.8, 2) * RENDERED_SIDE if target is None else centres(target)
+            if target is None and rng.random() < min(len(self.confusing_renders) / 300, 0.65):
+                board, centre = self.confusing_renders[int(rng.integers(len(self.confusing_renders)))]
             return cut(board, centre, shape, rng, np.exp(rng.normal(0.03, 0.15)), target)
         wants_defect = not simulated and (rng.random() < 0.72 or not self.mosaic)
-        if not (simulated or wants_defect) and rng.random() < min(len(self.confusing) / 150, 0.5):
+        if not (simulated or wants_defect) and rng.random() < min(len(self.confusing) / 120, 0.5):
             photo, centre = self.confusing[int(rng.integers(len(self.confusing)))]
             return photo_patch(photo, centre, shape, rng)
         for _ in range(50):
@@ -167,7 +171,8 @@ class Mosaics:
                 target = photo.boxes[rng.integers(len(photo.boxes))]
                 return photo_patch(photo, centres(target), shape, rng, target=target)
         patch = photo_patch(photo, photo.busy[rng.integers(len(photo.busy))], shape, rng)
-        return planted(patch, rng, self.trace_px * STORED * patch.zoom, photo.looseness) if simulated else patch
+        zoom = STORED * patch.zoom
+        return planted(patch, rng, zoom * photo.trace_px, zoom * self.trace_px) if simulated else patch
 
 
 def _cells(

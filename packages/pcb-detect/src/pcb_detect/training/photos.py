@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 
@@ -12,15 +12,18 @@ import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
+from metrology_kit.images import displayed_size
 from pcb_detect.boxes import areas
 from pcb_detect.labels.example import Example
 from pcb_detect.pictures import as_rgb, resized
 from pcb_detect.traces import Traces, find_traces
+from pcb_detect.view import working_scale
 
 STORED = 1.25
 """Pictures are kept this much larger than the working scale, for zooming in."""
 BUSY_POINTS = 1000
 STEADIER = 0.7
+BOX_PX = 27
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class Photo:
     traces: Traces
     busy: Floats
     """(n, 2) points as x, y, drawn mostly from corners."""
-    looseness: float = 1.0
-    """The size of boxes on such traces, in trace widths, against the data set's typical one."""
+    trace_px: float
+    """At the working scale."""
 
     @property
     def image(self) -> Array:
@@ -65,6 +68,12 @@ def fixed_camera(examples: Sequence[Example], found: Sequence[Traces | None], as
     return Traces(*(np.median(column, axis=0).tolist() for column in zip(*map(astuple, known), strict=True)))
 
 
+def fixed_trace_px(examples: Sequence[Example], camera: Traces) -> float:
+    """The width of the camera's traces at the scale that makes a typical box the size that the network likes."""
+    typical = np.median(np.concatenate([areas(example.boxes) for example in examples])) ** 0.5
+    return float(camera.width_px * min(BOX_PX / typical, 2))
+
+
 def store(
     examples: Sequence[Example], found: Sequence[Traces | None], camera: Traces | None, trace_px: float, cache: Path
 ) -> list[Photo]:
@@ -72,23 +81,16 @@ def store(
         traces = traces or camera
         if traces is None:
             raise MetrologyError(f"{example.image} shows no copper pattern; take it out of the data set")
-        scale = STORED * trace_px / (camera or traces).width_px
+        width = (camera or traces).width_px
+        scale = STORED * (trace_px / width if camera else working_scale(displayed_size(example.image), width, trace_px))
         file, points = (_cached(cache, example, f"{what} {scale}") for what in ("image", "busy"))
         if not points.exists():
             np.save(file, image := resized(as_rgb(example.image), scale))
             _save(points, _busy_points(image))
-        return Photo(file, scale * example.boxes, example.labels, traces, np.load(points))
+        return Photo(file, scale * example.boxes, example.labels, traces, np.load(points), width * scale / STORED)
 
     with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        photos = list(pool.map(one, examples, found))
-    return photos if camera else _with_looseness(photos)
-
-
-def _with_looseness(photos: list[Photo]) -> list[Photo]:
-    """People draw roomier boxes round what looks small on the screen, so a line is fitted against the traces' width."""
-    size, width = np.log([(area**0.5, photo.traces.width_px) for photo in photos for area in areas(photo.boxes)]).T
-    slope = np.sum((size - size.mean()) * (width - width.mean())) / (np.sum((width - width.mean()) ** 2) + 1)
-    return [replace(each, looseness=float((each.traces.width_px / np.exp(width.mean())) ** slope)) for each in photos]
+        return list(pool.map(one, examples, found))
 
 
 def _cached(cache: Path, example: Example, what: str) -> Path:

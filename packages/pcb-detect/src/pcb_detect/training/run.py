@@ -25,7 +25,7 @@ from pcb_detect.model import FILES, ModelFacts, model_folder
 from pcb_detect.settings import Recipe
 from pcb_detect.training import photos
 from pcb_detect.training.export import export_detector
-from pcb_detect.training.mining import confusing_places
+from pcb_detect.training.mining import confusing_in_photos, confusing_in_renders
 from pcb_detect.training.network import build_network, load_config, start_from_imagenet, start_from_model
 from pcb_detect.training.patches import Mosaics
 
@@ -75,10 +75,11 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
         _claim(folder, record)
         found = photos.survey(examples, cache := folder / "work" / "pictures")
         camera = photos.fixed_camera(examples, found, recipe.fixed_scale)
-        stored = photos.store(examples, found, camera, config.trace_px, cache)
+        trace_px = photos.fixed_trace_px(examples, camera) if camera else config.trace_px
+        stored = photos.store(examples, found, camera, trace_px, cache)
     mosaics = Mosaics(stored, config.trace_px, simulated, config.levelled, **config.pictures)
     stride = config.model.data_preprocessor.pad_size_divisor
-    facts = ModelFacts(classes, Path(recipe.config).stem, config.trace_px, config.levelled, stride, camera=camera)
+    facts = ModelFacts(classes, Path(recipe.config).stem, trace_px, config.levelled, stride, camera=camera)
 
     def write(target: Path, facts: ModelFacts) -> None:
         copy = build_network(config, len(classes))
@@ -91,8 +92,9 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
         if mosaics.mosaic and (spent.steps >= LEARNT_STEPS or knows_classes):
             with staging(folder / "work" / "mining") as scratch:
                 write(scratch, facts)
-                rng = np.random.default_rng([recipe.seed, rank, spent.steps])
-                mosaics.confusing[:] = confusing_places(Detector.load(scratch), stored, rng)
+                detector, rng = Detector.load(scratch), np.random.default_rng([recipe.seed, rank, spent.steps])
+            mosaics.confusing[:] = confusing_in_photos(detector, stored, rng)
+            mosaics.confusing_renders[:] = confusing_in_renders(detector, config.trace_px, rng) if simulated else []
 
     config.optim_wrapper.optimizer.lr = recipe.learning_rate or config.optim_wrapper.optimizer.lr
     spent = train(
