@@ -56,8 +56,11 @@ def test_weights_forgive_a_step_error(name, pv_mrad):
 def test_uneven_steps_are_estimated(frames, step_deg):
     scene = mirror(frames=frames, step=np.radians(step_deg), jitter=0.08, seed=frames)
     surface = measure(scene)
-    np.testing.assert_allclose(np.degrees(surface.steps), np.degrees(scene.steps - scene.steps[0]), atol=0.8)
-    assert error(surface, scene).fit_rms_nm < 0.15
+    stated = surface.record.evidence.fringes.step_uncertainty
+    assert np.degrees(stated) < 1
+    np.testing.assert_allclose(surface.steps, scene.steps - scene.steps[0], atol=4 * stated)
+    # Pixel noise alone puts 3% of itself into 36 terms.
+    assert (wrong := error(surface, scene)).fit_rms_nm < 0.06 * wrong.residual_rms_nm
 
 
 @pytest.mark.parametrize("frames", [5, 7])
