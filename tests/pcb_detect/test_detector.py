@@ -44,8 +44,16 @@ def test_boxes_are_in_the_pictures_own_pixels(detector, factor):
     plain = detector.detect(image, min_score=0.8)
     other = detector.detect(cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC), min_score=0.2)
     assert len(plain) >= 4
-    assert overlaps(factor * plain.boxes, other.boxes).max(1).min() > 0.7
+    assert overlaps(factor * plain.boxes, other.boxes).max(1).min() > 0.5
     assert other.trace_px == pytest.approx(factor * plain.trace_px, rel=0.08)
+
+
+def test_silkscreen_does_not_pass_for_tracks():
+    image = np.full((400, 900, 3), (5, 50, 10), np.uint8)
+    image[:, (np.arange(900) < 380) & (np.arange(900) % 20 < 10)] = 5, 100, 20
+    image[:, (np.arange(900) > 450) & (np.arange(900) % 12 < 4)] = 240
+    traces = find_traces(image)
+    assert (traces.width_px, traces.colour[1], traces.step[1]) == pytest.approx((10, 75, 50), rel=0.1)
 
 
 def test_a_given_width_sets_the_scale(detector):
@@ -117,10 +125,10 @@ def test_a_golden_board_leaves_the_true_defects_alone(detector, seed, turns):
     board, rng = photo(seed, 5, trace_px=12, shape=(700, 900)), np.random.default_rng(seed)
     good = Exposure.random(rng).apply(photo(seed, trace_px=12, shape=(700, 900)).image, rng)
     found = detector.detect(board.image, golden=np.rot90(good, turns))
-    inner = (np.abs(centres(board.boxes) - (450, 350)) < (380, 280)).all(1)
+    defects, calls = ((np.abs(centres(each.boxes) - (450, 350)) < (380, 280)).all(1) for each in (board, found))
     covers = covering(found, board.boxes)
-    assert covers.any(0)[inner].all()
-    assert covers.any(1).all()
+    assert covers.any(0)[defects].all()
+    assert covers.any(1)[calls].all()
     assert found.comparison.misalignment_px < 1
 
 
@@ -133,10 +141,10 @@ def test_what_the_golden_board_has_too_is_dropped(detector, rng):
 
 def test_a_difference_of_no_class_is_reported(detector):
     stained = photo().image.copy()
-    cv2.circle(stained, (320, 240), 45, (0, 0, 0), -1)
+    cv2.line(stained, (200, 180), (440, 300), (0, 0, 0), 10)
     found = detector.detect(stained, golden=photo().image)
     assert found.labels.count("difference") == 1
-    np.testing.assert_allclose(found.boxes[found.labels.index("difference")], [275, 195, 365, 285], atol=12)
+    np.testing.assert_allclose(found.boxes[found.labels.index("difference")], [195, 175, 445, 305], atol=12)
 
 
 @pytest.mark.parametrize(

@@ -85,8 +85,8 @@ def _measure(image: Array, zoom: int) -> Traces | None:
     kept = straight & np.isfinite(widths).any(0)
     if kept.sum() < MIN_PAIRS:
         return None
-    # Silkscreen, pads and the board's outline are far stronger than tracks.
-    kept &= own < 2.2 * np.median(own[kept])
+    # Silkscreen, pads and the board's outline are far stronger than tracks, and may outnumber them.
+    kept &= own < (np.percentile(own[kept], [25, 50]) * (3, 2.2)).min()
     logs = np.sort(np.log(widths[:, kept][np.isfinite(widths[:, kept])]))
     width = float(np.exp(logs[len(logs) // 10 : -(3 * len(logs)) // 10].mean()))
 
