@@ -48,10 +48,11 @@ def test_boxes_are_in_the_pictures_own_pixels(detector, factor):
     assert other.trace_px == pytest.approx(factor * plain.trace_px, rel=0.08)
 
 
-def test_silkscreen_does_not_pass_for_tracks():
+@pytest.mark.parametrize("ink", [240, 110])
+def test_silkscreen_does_not_pass_for_tracks(ink):
     image = np.full((400, 900, 3), (5, 50, 10), np.uint8)
     image[:, (np.arange(900) < 380) & (np.arange(900) % 20 < 10)] = 5, 100, 20
-    image[:, (np.arange(900) > 450) & (np.arange(900) % 12 < 4)] = 240
+    image[:, (np.arange(900) > 450) & (np.arange(900) % 12 < 4)] = ink
     traces = find_traces(image)
     assert (traces.width_px, traces.colour[1], traces.step[1]) == pytest.approx((10, 75, 50), rel=0.1)
 

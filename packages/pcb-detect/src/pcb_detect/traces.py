@@ -22,6 +22,8 @@ ALONG = 5
 MEASURABLE = (5.0, 11.0)
 """Widths that one level of the pyramid measures well."""
 MIN_PAIRS = 40
+COLOURED = 0.3
+"""The saturation above which a mask has a colour, and so tells its own edges from others."""
 OWN_EDGE = 2.35
 """The width that smoothing and sampling give a sharp edge."""
 
@@ -85,7 +87,12 @@ def _measure(image: Array, zoom: int) -> Traces | None:
     kept = straight & np.isfinite(widths).any(0)
     if kept.sum() < MIN_PAIRS:
         return None
-    # Silkscreen, pads and the board's outline are far stronger than tracks, and may outnumber them.
+    # Silkscreen, pads and the board's outline may outnumber the tracks, but are paler or far stronger.
+    straight_share = float(kept.mean())
+    sides = _profiles(image, edges, np.array([-2.5, 2.5]), 0)
+    saturation = (np.ptp(sides, axis=2) / (sides.max(2) + 1)).min(1)
+    if (vivid := np.percentile(saturation[kept], 85)) > COLOURED:
+        kept &= saturation > 0.8 * vivid
     kept &= own < (np.percentile(own[kept], [25, 50]) * (3, 2.2)).min()
     logs = np.sort(np.log(widths[:, kept][np.isfinite(widths[:, kept])]))
     width = float(np.exp(logs[len(logs) // 10 : -(3 * len(logs)) // 10].mean()))
@@ -98,7 +105,7 @@ def _measure(image: Array, zoom: int) -> Traces | None:
     shades = np.array([dark.max(1), light.max(1)])
     typical = np.median(shades, axis=1, keepdims=True)
     uniformity = float((np.abs(shades - typical) < 0.4 * np.ptp(typical)).all(0).mean())
-    return Traces(zoom * width, colour, step, zoom * edge, float(kept.mean()), uniformity)
+    return Traces(zoom * width, colour, step, zoom * edge, straight_share, uniformity)
 
 
 def _clear_edges(bright: Array) -> _Edges:
