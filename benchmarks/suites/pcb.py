@@ -179,7 +179,9 @@ SUITE = Suite(
             "a call of any class finds a defect if their IoU is 0.33. A second exposure has up to 30 px of shift, 2 "
             "degrees of rotation, slight perspective and shading, gains of 0.6 to 1.5 a channel, 1.5 px of blur, 5 "
             "levels of noise and JPEG quality 80. Wang, Li, Xie and Yu quote mAP 93.8 and recall 98.8, on a split "
-            "of the seen kind.",
+            "of the seen kind. "
+            "Board 08 is unseen by the network and its threshold, but it is no blind test of the search for the "
+            "traces: it showed the need for the rule that tells silkscreen from tracks by colour.",
             [
                 split("seen", SEEN),
                 split("unseen", UNSEEN),

@@ -51,7 +51,8 @@ def check_traces(traces: Traces | None, trace_px: float | None) -> Traces:
     if traces:
         # Where the traces are lost, pads and bundles pass for them, but make a less orderly pattern.
         orderly = traces.uniformity > (0.5 if traces.straight_share > 0.18 else 0.75)
-        if min(traces.width_px, trace_px or np.inf) < LEAST_TRACE_PX * (1 if orderly else 1.25):
+        least = LEAST_TRACE_PX * (1.4 if traces.straight_share < 0.12 else 1 if orderly else 1.25)
+        if min(traces.width_px, trace_px or np.inf) < least:
             raise MetrologyError(
                 f"the picture is too coarse: its finest pattern is {min(traces.width_px, trace_px or np.inf):.1f} "
                 "pixels wide, and traces need about 7 or more; use more pixels, or move closer"
