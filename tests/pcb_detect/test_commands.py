@@ -2,16 +2,17 @@ import csv
 import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 from pycocotools.coco import COCO
-from typer.testing import CliRunner
 
 from pcb_detect import Detector
 from pcb_detect.cli import app
 from tests.boards import photo, write_voc
+from tests.commands import invoke
 
 
 @pytest.fixture
@@ -20,13 +21,7 @@ def run(tmp_path, monkeypatch):
     (tmp_path / "in").mkdir()
     Image.fromarray(photo(defects=5).image).save("in/=bad.png")
     Image.fromarray(photo().image).save("in/good.png")
-
-    def run(line, code=0):
-        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-        assert result.exit_code == code, result.output
-        return json.loads(result.stdout) if "--json" in line else result
-
-    return run
+    return partial(invoke, app)
 
 
 def test_each_board_gets_a_verdict_and_its_boxes_in_every_form(run, tmp_path):

@@ -1,29 +1,24 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from typer.testing import CliRunner
 
 from metrology_sim import noise, surfaces
 from psi_core import read_map
 from psi_core.cli import app
+from tests.commands import invoke
 from tests.mirrors import NM_PER_RADIAN, measure, mirror
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-    def run(line, code=0):
-        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-        assert result.exit_code == code, result.output
-        return json.loads(result.stdout) if "--json" in line else result
-
-    return run
+    return partial(invoke, app)
 
 
 def save(folder, scene):

@@ -1,8 +1,8 @@
 """Running a batch for a person or a script: progress, the closing table, and the exit code."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import version
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import typer
 from rich.console import Console
@@ -14,6 +14,7 @@ from metrology_kit.batch import Job, Outcome, Work, run_batch
 from metrology_kit.command import LIMIT_EXCEEDED, REFUSED, Finish, say_refusal
 from metrology_kit.outputs import to_json
 
+Item = TypeVar("Item")
 Summary: TypeAlias = Callable[[Mapping[str, Any]], Mapping[str, str]]
 """Picks the table's cells, by heading, out of one result."""
 
@@ -23,13 +24,15 @@ def result_header(tool: str, command: str, schema: int) -> dict[str, Any]:
     return {"schema": schema, "tool": tool, "version": version(tool), "command": command}
 
 
+def progress(items: Iterable[Item], doing: str, total: int) -> Iterable[Item]:
+    """Shows a bar on a terminal, and nothing elsewhere."""
+    console = Console(stderr=True)
+    return track(items, doing, total, console=console, transient=True, disable=not console.is_terminal)
+
+
 def run_command(jobs: Sequence[Job], work: Work, summary: Summary, finish: Finish) -> None:
     """Results may hold `notes`, which are printed, and `exceeded`, the user's limits that they fail."""
-    progress = Console(stderr=True)
-    running = run_batch(jobs, work, finish.output, processes=finish.processes)
-    outcomes = list(
-        track(running, "Measuring", len(jobs), console=progress, transient=True, disable=not progress.is_terminal)
-    )
+    outcomes = list(progress(run_batch(jobs, work, finish.output, processes=finish.processes), "Measuring", len(jobs)))
     done = [outcome for outcome in outcomes if outcome.refusal is None]
     if finish.as_json:
         records = [_record(outcome) for outcome in outcomes]

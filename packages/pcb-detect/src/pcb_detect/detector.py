@@ -99,9 +99,8 @@ class Detector:
         found = find_traces(image)
         traces = (found or camera) if camera else check_traces(found, given)
         traces = replace(traces, width_px=given or (camera or traces).width_px)
-        if camera:
-            return View.of(image, self.facts.trace_px / traces.width_px, traces)
-        return View.of(image, working_scale(image.shape, traces.width_px, self.facts.trace_px), traces)
+        scale = working_scale(image.shape, traces.width_px, self.facts.trace_px, fixed=camera is not None)
+        return View.of(image, scale, traces)
 
     def _guesses(self, view: View, tile: Tile) -> tuple[Floats, Floats]:
         (rows, columns), seen = tile.window, view.crop(tile.window)

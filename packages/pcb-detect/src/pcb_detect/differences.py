@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
+from pcb_detect.pictures import brightest
 from pcb_detect.traces import Traces
 
 TRACE_PX = 7
@@ -74,10 +75,10 @@ def difference(own: Floats, other: Floats, traces: Traces) -> tuple[Floats, Mask
     """How far each pixel lies from the golden one, where 1 is from gap to track; and where neither shows the mask."""
     contrast, near = max(float(np.abs(traces.step).max()), 1.0), np.ones((3, 3), np.uint8)
     lowest, highest = (other + SLACK * (limit(other, near) - other) for limit in (cv2.erode, cv2.dilate))
-    excess = _greatest(cv2.max(own - highest, lowest - own)).clip(0)
+    excess = brightest(cv2.max(own - highest, lowest - own)).clip(0)
     # Bright parts vary in proportion to their brightness.
     track = max(traces.colour) + contrast / 2
-    unit = contrast + 0.8 * (_greatest(cv2.min(own, highest)) - track).clip(0)
+    unit = contrast + 0.8 * (brightest(cv2.min(own, highest)) - track).clip(0)
 
     # Metal, silkscreen and the table are bright in the channel where the mask is dark.
     channel = int(np.argmin(traces.colour))
@@ -87,10 +88,6 @@ def difference(own: Floats, other: Floats, traces: Traces) -> tuple[Floats, Mask
         cv2.morphologyEx((each[..., channel] > floor).view(np.uint8), cv2.MORPH_CLOSE, disc) for each in (own, other)
     ]
     return excess / unit, cv2.dilate(metal[0] & metal[1], np.ones((7, 7), np.uint8)) > 0
-
-
-def _greatest(image: Floats) -> Floats:
-    return np.asarray(np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2]))
 
 
 def _blurred(image: Array, sigma: float) -> Floats:

@@ -31,6 +31,12 @@ def as_rgb(picture: ArrayLike | str | Path) -> Array:
     return array if array.shape[2] == 3 else cv2.cvtColor(array, cv2.COLOR_GRAY2RGB)
 
 
+def brightest(image: Array) -> Array:
+    """Each pixel's highest channel."""
+    red, green, blue = cv2.split(image)
+    return np.asarray(cv2.max(cv2.max(red, green), blue))
+
+
 def halved(image: Array) -> Array:
     rows, columns = image.shape[0] // 2, image.shape[1] // 2
     return np.asarray(cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA))

@@ -5,6 +5,7 @@ import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array
+from pcb_detect.pictures import brightest
 from pcb_detect.traces import Traces
 
 LEAST_SIDE = 64
@@ -24,8 +25,7 @@ def check_light(image: Array, *, may_saturate: bool) -> None:
             f"the picture has only {columns} x {rows} pixels; a board needs at least {LEAST_SIDE} a side"
         )
     stride = max(rows, columns) // 400 + 1
-    sample = image[::stride, ::stride]
-    bright = np.maximum(np.maximum(sample[..., 0], sample[..., 1]), sample[..., 2])
+    bright = brightest(image[::stride, ::stride])
     low, high = np.percentile(bright, [0.2, 99.8])
     if high < 24:
         raise MetrologyError(

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats
-from pcb_detect.pictures import halved
+from pcb_detect.pictures import brightest, halved
 
 FIRST_SIDE = 1600
 SAMPLED_EDGES = 5000
@@ -72,8 +72,7 @@ class _Edges(NamedTuple):
 
 
 def _measure(image: Array, zoom: int) -> Traces | None:
-    red, green, blue = cv2.split(image)
-    bright = cv2.GaussianBlur(cv2.max(cv2.max(red, green), blue).astype(np.uint16) * 16, (5, 5), 0.8)
+    bright = cv2.GaussianBlur(brightest(image).astype(np.uint16) * 16, (5, 5), 0.8)
     edges = _clear_edges(bright)
     if len(edges.place) < MIN_PAIRS:
         return None

@@ -12,13 +12,15 @@ from pcb_detect.traces import Traces
 SMALL_SIDE = 800
 
 
-def working_scale(shape: tuple[int, ...], width_px: float, trace_px: float) -> float:
+def working_scale(shape: tuple[int, ...], width_px: float, trace_px: float, *, fixed: bool) -> float:
     """What makes traces of `width_px` as wide as `trace_px`.
 
     A coarse design would shrink to a thumbnail, and its defects are no coarser than others'. So a picture that would
-    be small keeps up to twice that scale, as far as half of its own size.
+    be small keeps up to twice that scale, as far as half of its own size, unless the camera is `fixed`.
     """
     scale = trace_px / width_px
+    if fixed:
+        return scale
     side = scale * (shape[0] * shape[1]) ** 0.5
     return float(max(scale, min(scale * (SMALL_SIDE / side) ** 0.8, 2 * scale, 0.5)))
 

@@ -41,7 +41,6 @@ MaxPvr = Annotated[float | None, Option("--max-pvr-nm", help="Exit with 1 above 
 MaxRms = Annotated[float | None, Option("--max-rms-nm", help="Exit with 1 above this RMS.")]
 Title = Annotated[str | None, Option(help="The report's heading, such as the part's name.")]
 Method = Annotated[str, Option(help="Unwrapping: auto, goldstein, quality, dct or tie.")]
-REMOVED = "piston,tilt,power"
 
 
 @app.command()
@@ -61,7 +60,7 @@ def measure(
     method: Method = "auto",
     pupil: PupilText = None,
     mask: MaskFile = None,
-    remove: Remove = REMOVED,
+    remove: Remove = Analysis.remove,
     sign: Sign = None,
     diameter_mm: Diameter = None,
     conic: ConicConstant = None,
@@ -98,7 +97,7 @@ def analyze(
     wavelength_nm: Wavelength = None,
     pupil: PupilText = None,
     mask: MaskFile = None,
-    remove: Remove = REMOVED,
+    remove: Remove = Analysis.remove,
     sign: Sign = None,
     diameter_mm: Diameter = None,
     conic: ConicConstant = None,

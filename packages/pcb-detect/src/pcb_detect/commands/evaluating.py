@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from metrology_kit import MetrologyError
 from metrology_kit.batch import Job
 from metrology_kit.command import Finish
-from metrology_kit.console import result_header, run_command
+from metrology_kit.console import progress, result_header, run_command
 from pcb_detect.commands.detecting import SCHEMA
 from pcb_detect.detections import Detections
 from pcb_detect.detector import Detector
@@ -56,8 +54,8 @@ def detect_all(
     detector: Detector, examples: Sequence[Example], trace_px: float | None = None, templates: bool = False
 ) -> tuple[list[Detections], list[str]]:
     """A picture that is refused has all its defects missed, and a note."""
-    found, notes, console = [], [], Console(stderr=True)
-    for example in track(examples, "Detecting", console=console, transient=True, disable=not console.is_terminal):
+    found, notes = [], []
+    for example in progress(examples, "Detecting", len(examples)):
         try:
             found.append(
                 detector.detect(

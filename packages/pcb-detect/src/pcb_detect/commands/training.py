@@ -12,7 +12,7 @@ from pcb_detect.commands.evaluating import check_classes, detect_all, summary
 from pcb_detect.detector import Detector
 from pcb_detect.evaluation import best_threshold, evaluate
 from pcb_detect.labels import read_examples
-from pcb_detect.labels.example import Example
+from pcb_detect.labels.example import Example, box_counts
 from pcb_detect.settings import Recipe
 
 DEFAULT_MINUTES = 30
@@ -30,7 +30,7 @@ def train_model(
 ) -> None:
     require("pcb-detect", "mmdet", "mmcv", "torchvision")
     examples, held = _divide(data, val)
-    check_classes(held, sorted({label for example in examples for label in example.labels}))
+    check_classes(held, list(box_counts(examples)))
 
     from metrology_kit.training.loop import Budget, join_processes
     from pcb_detect.training.run import train_detector
@@ -75,9 +75,9 @@ def _divide(data: Path, val: str | None) -> tuple[list[Example], list[Example]]:
 
 
 def _overview(examples: list[Example], held: list[Example]) -> str:
-    counts = Counter(label for example in examples for label in example.labels)
+    counts = box_counts(examples)
     good = sum(not example.labels for example in examples)
     return (
         f"Training on {len(examples)} pictures, {good} of them good boards, and validating on {len(held)}. "
-        f"Boxes: {', '.join(f'{count} {label}' for label, count in sorted(counts.items()))}."
+        f"Boxes: {', '.join(f'{count} {label}' for label, count in counts.items())}."
     )

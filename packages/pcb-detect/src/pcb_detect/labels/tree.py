@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from metrology_kit import MetrologyError
 from metrology_kit.inputs import in_natural_order
 from metrology_kit.outputs import is_result_folder
+from pcb_detect.model import RUN
 
 SPLITS = {"train": r"train(ing|val)?", "val": r"val(id|idation)?", "test": r"test(ing)?"}
 
@@ -51,7 +52,5 @@ class Tree:
 
 def _files_below(folder: Path) -> list[Path]:
     entries = in_natural_order(path for path in folder.iterdir() if path.name[0] != "." and path.name != "__MACOSX")
-    below = [
-        path for path in entries if path.is_dir() and not is_result_folder(path) and not (path / "run.json").exists()
-    ]
+    below = [path for path in entries if path.is_dir() and not is_result_folder(path) and not (path / RUN).exists()]
     return [path for path in entries if path.is_file()] + [file for path in below for file in _files_below(path)]

@@ -82,7 +82,7 @@ def store(
         if traces is None:
             raise MetrologyError(f"{example.image} shows no copper pattern; take it out of the data set")
         width = (camera or traces).width_px
-        scale = STORED * (trace_px / width if camera else working_scale(displayed_size(example.image), width, trace_px))
+        scale = STORED * working_scale(displayed_size(example.image), width, trace_px, fixed=camera is not None)
         file, points = (_cached(cache, example, f"{what} {scale}") for what in ("image", "busy"))
         if not points.exists():
             np.save(file, image := resized(as_rgb(example.image), scale))

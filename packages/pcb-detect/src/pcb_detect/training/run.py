@@ -1,7 +1,6 @@
 """From labelled pictures to a model's folder."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -20,8 +19,8 @@ from metrology_kit.outputs import staging, to_json
 from metrology_kit.training.loop import Budget, Schedule, Spent, join_processes, train
 from metrology_sim.boards import KINDS
 from pcb_detect.detector import Detector
-from pcb_detect.labels.example import Example
-from pcb_detect.model import FILES, ModelFacts, model_folder
+from pcb_detect.labels.example import Example, box_counts
+from pcb_detect.model import FILES, RUN, ModelFacts, model_folder
 from pcb_detect.settings import Recipe
 from pcb_detect.training import photos
 from pcb_detect.training.export import export_detector
@@ -29,7 +28,6 @@ from pcb_detect.training.mining import confusing_in_photos, confusing_in_renders
 from pcb_detect.training.network import build_network, load_config, start_from_imagenet, start_from_model
 from pcb_detect.training.patches import Mosaics
 
-RUN = "run.json"
 SIMULATED_SHARE = 0.45
 CALIBRATION_STEPS = 4
 LEARNT_STEPS = 300
@@ -63,12 +61,12 @@ class _Batches:
 
 def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, budget: Budget) -> ModelFacts:
     """Train, going on from the checkpoint if `folder` holds the same run, and write the model there."""
-    counts = Counter(label for example in examples for label in example.labels)
+    counts = box_counts(examples)
     if not counts:
         raise MetrologyError("no picture has a box, so there is nothing to learn; check the labels")
-    config, classes, rank = load_config(recipe.config), tuple(sorted(counts)), join_processes()
+    config, classes, rank = load_config(recipe.config), tuple(counts), join_processes()
     simulated = _simulated_share(recipe, classes, config.levelled)
-    record = {**asdict(recipe), "pictures": len(examples), "boxes": dict(sorted(counts.items()))}
+    record = {**asdict(recipe), "pictures": len(examples), "boxes": counts}
 
     with _first_process_first():
         network, knows_classes = _starting_network(config, recipe, classes)
