@@ -8,12 +8,12 @@ import typer
 from benchmarks import tables
 from benchmarks.accuracy import run_trial
 from benchmarks.parts import Effort, Suite
-from benchmarks.records import Results, machine, versions
+from benchmarks.records import COMMITTED, Results, machine, versions
 from benchmarks.suites import NAMES, load_suite
 from benchmarks.timing import run_races
 
 ROOT = Path(__file__).parents[1]
-COMMITTED, SCRATCH = ROOT / "benchmarks" / "results", ROOT / "build" / "benchmarks"
+SCRATCH = ROOT / "build" / "benchmarks"
 
 
 def run_suite(suite: Suite, effort: Effort, stored: Path, titles: list[str] | None) -> Results:
@@ -23,11 +23,13 @@ def run_suite(suite: Suite, effort: Effort, stored: Path, titles: list[str] | No
         return not titles or any(title.casefold().startswith(each.casefold()) for each in titles)
 
     earlier = Results.load(stored) if titles and stored.exists() else Results(suite.name, effort, machine(), {}, [], [])
+    last = COMMITTED / stored.name
+    committed = Results.load(last).scored if last.exists() else []
     scored = [row for row in earlier.scored if not wanted(row.table)]
     for trial in suite.trials:
         if wanted(trial.title):
             typer.echo(f"{suite.name}: {trial.title}", err=True)
-            scored += run_trial(trial, effort)
+            scored += run_trial(trial, effort, committed)
     timed = run_races(suite, effort) if any(wanted(race.title) for race in suite.races) else earlier.timed
     return Results(suite.name, effort, machine(), versions(), scored, timed)
 

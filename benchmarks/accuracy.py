@@ -1,6 +1,6 @@
 """Running trials."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchmarks.parts import Effort, Method, Scene, Trial, Unavailable
@@ -8,14 +8,16 @@ from benchmarks.records import Scored
 from metrology_kit import MetrologyError
 
 
-def run_trial(trial: Trial[Any, Any, Any], effort: Effort) -> Iterator[Scored]:
+def run_trial(trial: Trial[Any, Any, Any], effort: Effort, committed: Sequence[Scored] = ()) -> Iterator[Scored]:
     for scene in trial.scenes:
         for method in trial.methods:
             try:
                 method.check()
                 yield _score(trial, scene, method, trial.count(effort))
             except Unavailable as reason:
-                yield Scored(trial.title, scene.name, method.name, skipped=str(reason))
+                names = trial.title, scene.name, method.name
+                earlier = (row for row in committed if method.recorded and (row.table, row.scene, row.method) == names)
+                yield next(earlier, Scored(*names, skipped=str(reason)))
 
 
 def _score(trial: Trial[Any, Any, Any], scene: Scene[Any, Any], method: Method[Any, Any], count: int) -> Scored:

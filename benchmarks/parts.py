@@ -38,6 +38,8 @@ class Method(Generic[Given, Found]):
     run: Callable[[Given], Found]
     needs: tuple[str, ...] = ()
     """Modules that it imports."""
+    recorded: bool = False
+    """Its weights are not in the repository. Where it cannot run, its committed rows are shown."""
 
     def check(self) -> None:
         if missing := [module for module in self.needs if find_spec(module) is None]:

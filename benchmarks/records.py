@@ -12,8 +12,10 @@ from cpuinfo import get_cpu_info
 from benchmarks.parts import TEST_SEED, Effort
 from metrology_kit.outputs import to_json
 
-LIBRARIES = {"numba", "numpy", "onnxruntime", "opencv-python-headless", "pcb-detect", "psi-core", "scipy"}
-PEERS = {"mmdet", "prysm", "scikit-image", "snaphu", "torch", "whirlwind-insar"}
+OURS = {"dhm-unwrap", "pcb-detect", "pdi-unwrap", "psi-core"}
+LIBRARIES = {"numba", "numpy", "onnxruntime", "opencv-python-headless", "scipy"}
+PEERS = {"mmdet", "prysm", "pydhm", "pyholoscope", "scikit-image", "snaphu", "torch", "whirlwind-insar"}
+COMMITTED = Path(__file__).with_name("results")
 
 
 @dataclass(frozen=True)
@@ -70,4 +72,4 @@ def machine() -> str:
 
 def versions() -> dict[str, str]:
     found = {each.name.lower().replace("_", "-"): each.version for each in distributions()}
-    return {name: found[name] for name in sorted((LIBRARIES | PEERS) & found.keys())}
+    return {name: found[name] for name in sorted((OURS | LIBRARIES | PEERS) & found.keys())}

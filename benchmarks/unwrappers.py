@@ -1,16 +1,22 @@
-"""Classical unwrappers as methods: ours, and the peers."""
+"""Classical unwrappers as methods, ours and the peers', and the scores of a phase."""
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.random import Generator
+from scipy import fft
 
 import psi_core
-from benchmarks.parts import Method
+from benchmarks.parts import Method, Scene, Score
 from metrology_kit.arrays import Array, Floats, Mask
+from psi_core.denoising import denoised
+from psi_core.learned.scores import errors, rmse, wrong_percent
 
 COHERENCE = 0.7
 
@@ -18,6 +24,24 @@ COHERENCE = 0.7
 class Wrapped(NamedTuple):
     phase: Floats
     valid: Mask | None = None
+
+
+def spoiled(
+    name: str, surface: Callable[[Generator], Floats], spoil: Callable[[Floats, Generator], Floats]
+) -> Scene[Wrapped, Floats]:
+    def make(rng: Generator) -> tuple[Wrapped, Floats]:
+        truth = surface(rng)
+        return Wrapped(spoil(truth, rng)), truth
+
+    return Scene(name, make)
+
+
+def ssim(found: Floats, truth: Floats) -> float:
+    """scikit-image's, on the truth's range."""
+    from skimage.metrics import structural_similarity
+
+    level = truth + errors(found, truth).reshape(truth.shape)
+    return float(structural_similarity(truth, level, data_range=np.ptp(truth)))
 
 
 def ours(method: str) -> Method[Wrapped, Floats]:
@@ -30,6 +54,28 @@ def scikit_image(given: Wrapped) -> Floats:
 
     masked = given.phase if given.valid is None else np.ma.array(given.phase, mask=~given.valid)
     return np.asarray(np.ma.filled(unwrap_phase(masked, rng=0), np.nan))
+
+
+def _median_filtered(given: Wrapped) -> Floats:
+    cosine, sine = (cv2.medianBlur(part(given.phase).astype(np.float32), 5) for part in (np.cos, np.sin))
+    return scikit_image(Wrapped(np.arctan2(sine, cosine)))
+
+
+def _fourier_filtered(given: Wrapped) -> Floats:
+    """Windowed Fourier filtering (Kemao, Applied Optics 43, 2004), with a threshold from the noise floor."""
+    side, hop = 24, 3
+    taper = np.outer(*[np.exp(-((np.arange(side) - side / 2 + 0.5) ** 2) / (2 * 4.0**2))] * 2).astype(np.float32)
+    field = np.pad(np.exp(1j * given.phase).astype(np.complex64), side)
+    spectra = fft.fft2(sliding_window_view(field, (side, side))[::hop, ::hop] * taper)
+    power = np.abs(spectra) ** 2
+    patches, total = fft.ifft2(spectra * (power > 7 * np.median(power[::5, ::5]))) * taper, np.zeros_like(field)
+    for row, column in np.ndindex(side, side):
+        total[row::hop, column::hop][: patches.shape[0], : patches.shape[1]] += patches[:, :, row, column]
+    return psi_core.unwrap(np.angle(total[side:-side, side:-side]))
+
+
+def _flow_denoised(given: Wrapped) -> Floats:
+    return denoised(given.phase, np.isfinite(given.phase), psi_core.unwrap(given.phase))
 
 
 def _interferogram(given: Wrapped) -> tuple[Array, Floats]:
@@ -66,3 +112,10 @@ def _silenced() -> Iterator[None]:
 SCIKIT_IMAGE = Method("scikit-image", scikit_image, ("skimage",))
 WHIRLWIND = Method("whirlwind", _whirlwind, ("whirlwind",))
 SNAPHU = Method("SNAPHU", _snaphu, ("snaphu",))
+MEDIAN_FILTERED = Method("median filter + scikit-image", _median_filtered, ("skimage",))
+FOURIER_FILTERED = Method("windowed Fourier filter + psi-core", _fourier_filtered)
+FLOW_DENOISED = Method("psi-core + denoising, no network", _flow_denoised)
+
+WRONG = Score("Wrong pixels (%)", wrong_percent, ".3f")
+RMSE = Score("RMSE (rad)", rmse, ".4f")
+SSIM = Score("SSIM", ssim, ".4f")

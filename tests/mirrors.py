@@ -3,7 +3,7 @@
 import numpy as np
 
 import psi_core
-from metrology_sim import Bench, expose, surfaces
+from metrology_sim import Bench, expose, noise, surfaces
 from metrology_sim.grid import inscribed_circle
 
 WAVELENGTH_NM = 632.8
@@ -33,3 +33,14 @@ def disc_map(terms, side=200, obstruction=0.0):
     pupil = psi_core.Pupil(*inscribed_circle((side, side), 0.95), obstruction)
     heights = surfaces.polynomial((side, side), terms, (pupil.row, pupil.column, pupil.radius_px))
     return np.where(pupil.mask((side, side)), heights, np.nan), pupil
+
+
+def write_pairs(folder, count=3):
+    """Noisy wrapped maps and their truth, as `train` and `evaluate` take them."""
+    rng = np.random.default_rng(0)
+    for part in "wrapped", "truth":
+        (folder / part).mkdir(parents=True)
+    for index in range(count):
+        truth = surfaces.sphere((100, 140), rng, max_span=30)
+        np.save(folder / "truth" / f"{index}.npy", truth)
+        np.save(folder / "wrapped" / f"{index}.npy", noise.gaussian(truth, rng, snr_db=6))

@@ -2,11 +2,11 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -23,7 +23,8 @@ from pcb_detect.labels.example import Example
 from pcb_detect.pictures import as_rgb
 from pcb_detect.traces import Traces, find_traces
 
-VARIABLE = "METROLOGY_PKU"
+VARIABLE, DEEPPCB = "METROLOGY_PKU", "METROLOGY_DEEPPCB"
+MODELS = MANIFESTS.with_name("build") / "models"
 EXPOSURES_OF_GOOD = 3
 SPLITS = tomllib.loads((MANIFESTS / "pku.toml").read_text(encoding="utf-8"))["splits"]
 SEEN, UNSEEN = (
@@ -119,18 +120,18 @@ class _Truth(NamedTuple):
     labels: tuple[str, ...]
 
 
-def _inspect(shots: Shots) -> Scores:
+def _inspect(shots: Shots, detector: Detector, iou: float = 0.5) -> Scores:
     """A refused picture has its defects missed."""
     found, truths = [], []
     for shot in shots():
         truths.append(_Truth(shot.boxes, shot.labels))
         try:
-            found.append(_detector().detect(shot.image, golden=shot.golden, min_score=0))
+            found.append(detector.detect(shot.image, golden=shot.golden, min_score=0))
         except MetrologyError:
             if not shot.labels:
                 raise
             found.append(Detections(np.zeros((0, 4)), np.zeros(0), ()))
-    return evaluate(found, truths, min_score=_detector().facts.min_score)
+    return evaluate(found, truths, min_score=detector.facts.min_score, iou=iou)
 
 
 def _figure(name: str, pick: Callable[[Scores], float | None], style: str = ".1f") -> Score[Scores, None]:
@@ -145,7 +146,48 @@ FIGURES = [
     _figure("Found (%)", lambda scores: scores.found_percent),
     FALSE_CALLS,
 ]
-SHIPPED = Method("pcb-detect", _inspect)
+SHIPPED = Method("pcb-detect", lambda shots: _inspect(shots, _detector()))
+
+
+def _deeppcb(name: str, *, templates: bool) -> Scene[Shots, None]:
+    def make(_: Generator) -> tuple[Shots, None]:
+        if not os.environ.get(DEEPPCB):
+            raise Unavailable(f"{DEEPPCB} does not name a folder with DeepPCB (see datasets/deeppcb.toml)")
+        examples = read_examples(os.environ[DEEPPCB], "evaluate")
+        return lambda: (
+            Shot(
+                as_rgb(each.image), each.boxes, each.labels, as_rgb(each.golden) if templates and each.golden else None
+            )
+            for each in examples
+        ), None
+
+    return Scene(name, make)
+
+
+class Trained(NamedTuple):
+    scores: Scores
+    training: Mapping[str, Any]
+
+
+def _trained(name: str, folder: str, iou: float = 0.5) -> Method[Shots, Trained]:
+    def run(shots: Shots) -> Trained:
+        if not (MODELS / folder).is_dir():
+            raise Unavailable(f"build/models/{folder} has not been trained")
+        detector = Detector.load(MODELS / folder)
+        return Trained(_inspect(shots, detector, iou), detector.facts.training)
+
+    return Method(f"{name} (recorded)", run, recorded=True)
+
+
+def _with_compute(*figures: Score[Scores, None]) -> list[Score[Trained, None]]:
+    def of_scores(figure: Score[Scores, None]) -> Score[Trained, None]:
+        return Score(figure.name, lambda found, _: figure.of(found.scores, None), figure.style)
+
+    return [
+        *map(of_scores, figures),
+        Score("Minutes", lambda found, _: found.training["seconds"] / 60, ".0f"),
+        Score("Steps", lambda found, _: found.training["steps"], ".0f"),
+    ]
 
 
 class Photo(NamedTuple):
@@ -204,6 +246,20 @@ SUITE = Suite(
             ],
             [SHIPPED],
             [FALSE_CALLS],
+        ),
+        Trial(
+            "The published network",
+            "PAPERTEXT",
+            [split("seen", SEEN)],
+            [_trained("`paper`", "paper")],
+            _with_compute(*FIGURES[:3]),
+        ),
+        Trial(
+            "DeepPCB",
+            "DEEPTEXT",
+            [_deeppcb("alone", templates=False), _deeppcb("with templates", templates=True)],
+            [_trained("`train`", "deeppcb", 0.33)],
+            _with_compute(replace(FIGURES[0], name="mAP at IoU 0.33"), *FIGURES[3:]),
         ),
     ],
     [

@@ -63,7 +63,7 @@ def _open_tools(given: Frames) -> Floats:
     return np.asarray(NM_PER_RADIAN * polynomials.lstsq(list(modes), phase[inside]))
 
 
-def _figure(coefficients: Floats) -> Floats:
+def figure(coefficients: Floats) -> Floats:
     """The 36-term figure without piston, tilt and power, over the whole pupil."""
     terms = dict(zip(zernike.terms()[4:], coefficients[4:], strict=True))
     return surfaces.polynomial((129, 129), terms)[np.hypot(*unit_coordinates((129, 129))) <= 1]
@@ -72,16 +72,16 @@ def _figure(coefficients: Floats) -> Floats:
 OURS = Method("psi-core", _measure)
 OPEN_TOOLS = Method("five-frame + scikit-image + prysm", _open_tools, ("skimage", "prysm"))
 FIGURE: list[Score[Floats, Floats]] = [
-    Score("Figure error (nm RMS)", lambda found, truth: float(_figure(found - truth).std()), ".3f"),
+    Score("Figure error (nm RMS)", lambda found, truth: float(figure(found - truth).std()), ".3f"),
     Score(
         "PV error (waves)",
-        lambda found, truth: abs(float(np.ptp(_figure(found)) - np.ptp(_figure(truth)))) / WAVELENGTH_NM,
+        lambda found, truth: abs(float(np.ptp(figure(found)) - np.ptp(figure(truth)))) / WAVELENGTH_NM,
         ".5f",
     ),
 ]
 
 
-def _mirror(name: str) -> Scene[Array, None]:
+def mirror(name: str) -> Scene[Array, None]:
     return Scene(name, lambda _: (psi_core.read_frames(fetch(name)), None))
 
 
@@ -127,7 +127,7 @@ SUITE = Suite(
             "Three measurements of one 152 mm mirror by Vladimir Galogaza (12 frames, 6 frames, one carrier frame), "
             "given only the wavelength. A separate, simpler analysis gives abs(Z9) = 324.4, 325.7 and 320 nm, and a "
             "pupil radius of 284.7 pixels.",
-            [_mirror(name) for name in ("bath-12", "bath-6", "bath-carrier")],
+            [mirror(name) for name in ("bath-12", "bath-6", "bath-carrier")],
             [Method("psi-core", _bath)],
             [
                 Score("abs(Z9) (nm)", lambda surface, _: abs(surface.zernike_nm[8]), ".1f"),

@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.parts import Heat, Race, Scene, Score, Suite, Trial
-from benchmarks.unwrappers import COHERENCE, SCIKIT_IMAGE, SNAPHU, WHIRLWIND, Wrapped, ours
+from benchmarks.parts import Heat, Race, Scene, Suite, Trial
+from benchmarks.unwrappers import COHERENCE, SCIKIT_IMAGE, SNAPHU, WHIRLWIND, WRONG, Wrapped, ours
 from metrology_kit.arrays import Floats
 from metrology_sim import masks, noise, surfaces
 from metrology_sim.grid import Shape, inscribed_circle
@@ -90,13 +90,6 @@ def scene(name: str, side: int) -> Scene[Wrapped, Floats]:
     return Scene(name if side == 256 else f"{name}, {side}x{side}", lambda rng: RECIPES[name]((side, side), rng))
 
 
-def wrong_percent(found: Floats, truth: Floats) -> float:
-    """Pixels over pi off, or missing, once the median offset is removed."""
-    error = (found - truth)[np.isfinite(truth)]
-    return 100 * float(np.mean(~(np.abs(error - np.nanmedian(error)) <= np.pi)))
-
-
-WRONG = Score("Wrong pixels (%)", wrong_percent, ".3f")
 OURS = ours("auto")
 
 SUITE = Suite(

@@ -12,14 +12,14 @@ from benchmarks.accuracy import run_trial
 from benchmarks.parts import Method, Scene, Score, Suite, Trial, Unavailable
 from benchmarks.records import Results
 from benchmarks.suites import load_suite
-from benchmarks.suites.unwrap import wrong_percent
+from psi_core.learned.scores import wrong_percent
 
 
 def test_the_page_is_what_the_results_give():
     assert (ROOT / "docs" / "benchmarks.md").read_text(encoding="utf-8") == page_of(COMMITTED)
 
 
-@pytest.mark.parametrize("name", ["unwrap", "surface"])
+@pytest.mark.parametrize("name", ["unwrap", "surface", "pdi", "dhm"])
 def test_the_committed_accuracy_still_holds(name):
     trial = load_suite(name).trials[0]
     ours = Trial(trial.title, "", trial.scenes, trial.methods[:1], trial.scores)

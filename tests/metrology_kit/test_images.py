@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image
 
 from metrology_kit import MetrologyError
-from metrology_kit.images import read_facts, read_image, read_pages, write_maps
+from metrology_kit.images import map_writer, read_facts, read_image, read_pages
 
 
 @pytest.fixture
@@ -91,7 +91,9 @@ def test_a_huge_picture_is_refused_by_its_header(tmp_path, grey):
 
 def test_maps_carry_their_calibration(tmp_path, rng):
     maps = rng.normal(size=(3, 8, 9))
-    write_maps(tmp_path / "a.tif", iter(maps), unit="nm", pixel_mm=0.25)
+    with map_writer(tmp_path / "a.tif", unit="nm", pixel=(0.25, "mm")) as write:
+        for page in maps:
+            write(page)
     np.testing.assert_array_equal(tifffile.imread(tmp_path / "a.tif"), maps.astype(np.float32))
     with Image.open(tmp_path / "a.tif") as image:
         assert image.tag_v2[282] == 4

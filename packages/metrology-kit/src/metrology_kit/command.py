@@ -1,12 +1,14 @@
 """What the commands have in common. It imports little, so that `--help` is quick."""
 
+import inspect
+import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import typer
 
@@ -14,11 +16,21 @@ from metrology_kit.errors import MetrologyError
 
 LIMIT_EXCEEDED, REFUSED = 1, 2
 
+Command: TypeAlias = Callable[..., None]
+
 Inputs = Annotated[list[str], typer.Argument(help="Files, folders or globs.", show_default=False)]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Gets one folder per result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON, not as a table.")]
 Processes = Annotated[int, typer.Option("--jobs", "-j", min=1, help="Inputs to measure at once.")]
 WithReport = Annotated[bool, typer.Option("--report/--no-report", help="Write the HTML report.")]
+ModelOutput = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The model's folder.")]
+Minutes = Annotated[float | None, typer.Option(help="Of training. Default: 30, unless --steps is given.")]
+Steps = Annotated[int | None, typer.Option(help="End after this many steps.")]
+Start = Annotated[str | None, typer.Option("--from", help="'scratch' or a model's folder. Default: the shipped model.")]
+Width = Annotated[float, typer.Option(help="Of the layers, against the shipped model's. Needs --from scratch.")]
+Batch = Annotated[int, typer.Option(min=2, help="Pictures a step.")]
+LearningRate = Annotated[float | None, typer.Option(min=0, help="At its peak. Default: the network's own.")]
+Seed = Annotated[int, typer.Option(min=0)]
 DEFAULT_OUTPUT = Path("results")
 
 
@@ -66,6 +78,32 @@ def make_app(package: str, summary: str) -> typer.Typer:
             sys.stdout.reconfigure(errors="backslashreplace")
 
     return app
+
+
+def with_options_of(other: Command, *, but: str) -> Callable[[Command], Command]:
+    """Fill a command's `**options` with another's. Its own stand in place of the one called `but`."""
+
+    def extend(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        lent = inspect.signature(other).parameters.values()
+        parameters = [each for option in lent for each in (own if option.name == but else [option])]
+        vars(command)["__signature__"] = inspect.Signature(parameters)
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return extend
+
+
+def numbers(option: str, text: str, count: int | None = None) -> list[float]:
+    """As typed for an option, with commas or spaces between them."""
+    try:
+        found = [float(word) for word in re.split(r"[,\s]+", text.strip(" ,()[]"))]
+    except ValueError:
+        found = []
+    if not found or count not in (None, len(found)):
+        wanted = "one number" if count == 1 else f"{count or 'several'} numbers with commas between them"
+        raise MetrologyError(f"{option} takes {wanted}, with a point for decimals; got {text!r}")
+    return found
 
 
 def say_refusal(message: str) -> None:

@@ -14,6 +14,13 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a decoder raises for a damaged file into a refusal that names the file."""
     if not path.is_file():
         raise MetrologyError(f"{path} is not a file; check the path")
+    with decoding(path, kind):
+        yield
+
+
+@contextmanager
+def decoding(path: object, kind: str) -> Iterator[None]:
+    """The same for a folder, or a member of an archive."""
     try:
         yield
     except MetrologyError:

@@ -1,13 +1,14 @@
 """Reading pictures at their full depth, and writing calibrated maps."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import tifffile
 from PIL import BmpImagePlugin, ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
-from metrology_kit.arrays import Array, Floats, check_size
+from metrology_kit.arrays import Array, check_size
 from metrology_kit.errors import MetrologyError, reading
 
 SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".npy")
@@ -117,15 +118,18 @@ def _is_colour(tiff: tifffile.TiffFile) -> bool:
     return not tiff.is_shaped
 
 
-def write_maps(
-    path: Path, maps: Iterable[Floats], *, unit: str, pixel_mm: float | None = None, facts: Mapping[str, object] = {}
-) -> None:
-    """Write float32 pages that ImageJ opens with their pixel size and value unit. `read_facts` returns `facts`."""
-    metadata = {"cf": 0, "c0": 0, "c1": 1, "vunit": unit, **facts} | ({"unit": "mm"} if pixel_mm else {})
-    resolution = (1 / pixel_mm, 1 / pixel_mm) if pixel_mm else None
+@contextmanager
+def map_writer(
+    path: Path, *, unit: str, pixel: tuple[float | None, str] = (None, ""), facts: Mapping[str, object] = {}
+) -> Iterator[Callable[[Array], object]]:
+    """Writes float32 pages that ImageJ opens with their pixel size and value unit. `read_facts` returns `facts`."""
+    size, size_unit = pixel
+    metadata = {"cf": 0, "c0": 0, "c1": 1, "vunit": unit, **facts} | ({"unit": size_unit} if size else {})
+    resolution = (1 / size, 1 / size) if size else None
     with tifffile.TiffWriter(path, imagej=True) as tiff:
-        for page in maps:
-            tiff.write(page.astype(np.float32), resolution=resolution, metadata=metadata, contiguous=True)
+        yield lambda page: tiff.write(
+            page.astype(np.float32), resolution=resolution, metadata=metadata, contiguous=True
+        )
 
 
 def read_facts(path: Path) -> dict[str, object]:

@@ -4,7 +4,7 @@ import csv
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,19 @@ def to_json(content: object) -> str:
     )
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+@contextmanager
+def csv_writer(path: Path) -> Iterator[Callable[[Iterable[object]], object]]:
+    """Writes a row at a time. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        csv.writer(file).writerows(
-            [f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in row]
-            for row in rows
+        yield lambda row: csv.writer(file).writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in row
         )
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    with csv_writer(path) as write:
+        for row in rows:
+            write(row)
 
 
 def stored_result(folder: Path) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """Plots for reports."""
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import LightSource
 from matplotlib.figure import Figure
 
 from metrology_kit.arrays import Array
 
-SHOWN_PIXELS = 900
+SHOWN_PIXELS, RELIEF_SIDE = 900, 120
 
 
 def new_plot(height: float = 3.2, **labels: str) -> tuple[Figure, Axes]:
@@ -43,3 +45,21 @@ def map_plot(
     bar = figure.add_axes((0.84, place.y0, 0.025, place.height))
     figure.colorbar(image, bar, label=unit, extend="neither" if limits else "both").ax.tick_params(labelsize=8)
     return figure, axes
+
+
+def relief_plot(values: Array, unit: str, colours: str) -> Figure:
+    """A map as a lit landscape."""
+    blocks = [np.linspace(0, side, min(side, RELIEF_SIDE), endpoint=False).astype(int) for side in values.shape]
+    counts = np.outer(*(np.diff(starts, append=side) for starts, side in zip(blocks, values.shape, strict=True)))
+    coarse = np.add.reduceat(np.add.reduceat(values, blocks[0], 0), blocks[1], 1) / counts
+    figure = Figure((5.4, float(np.clip(4 * values.shape[0] / values.shape[1], 2.5, 4)) + 0.58))
+    axes = figure.add_axes((0, 0, 0.95, 1), projection="3d")
+    x, y = np.meshgrid(blocks[1], -blocks[0])
+    lit = LightSource(315, 45).shade(coarse, colormaps[colours], blend_mode="soft", vert_exag=8 / (np.ptp(coarse) or 1))
+    axes.plot_surface(x, y, coarse, facecolors=lit, rstride=1, cstride=1, shade=False, linewidth=0, antialiased=False)
+    axes.set(xticks=[], yticks=[], zlabel=unit)
+    axes.set_box_aspect((values.shape[1], values.shape[0], max(values.shape) / 6), zoom=1.1)
+    axes.view_init(50, -70)
+    axes.tick_params(labelsize=8)
+    axes.locator_params("z", nbins=3)  # type: ignore[arg-type]
+    return figure

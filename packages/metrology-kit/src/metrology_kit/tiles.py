@@ -9,6 +9,14 @@ class Tile(NamedTuple):
     core: tuple[slice, slice]
     """What this tile answers for. The cores cover the picture once, and keep `margin` from the inner edges."""
 
+    @property
+    def own(self) -> tuple[slice, slice]:
+        """The core, counted from the window's corner."""
+        rows, columns = (
+            slice(c.start - w.start, c.stop - w.start) for c, w in zip(self.core, self.window, strict=True)
+        )
+        return rows, columns
+
 
 def tiles(shape: tuple[int, ...], *, side: int, margin: int, multiple: int) -> list[Tile]:
     """As few tiles as sides of at most `side` allow, each as small as it can be while a `multiple`."""

@@ -46,6 +46,17 @@ def random_terms(rng: Generator, *, size: float) -> dict[tuple[int, int], float]
     }
 
 
+def tilted(shape: Shape, rng: Generator, *, steepest: float) -> Floats:
+    """Tilt, power and higher orders in any proportion, rising by at most `steepest` from one pixel to the next."""
+    degree = np.add.outer(np.arange(7), np.arange(7))
+    sizes = np.array([0, *rng.random(2) ** 2, *rng.random() ** 3 * 0.6 ** np.arange(10)])[degree]
+    terms = sizes * rng.normal(size=degree.shape)
+    terms[[0, 2], [2, 0]] += rng.normal() * rng.random() ** 2
+    down, across = (np.vander(np.linspace(-1, 1, side), 7, increasing=True) for side in shape)
+    total = down @ terms @ across.T
+    return np.asarray(total * (steepest / max(np.abs(np.diff(total, axis=axis)).max() for axis in (0, 1))))
+
+
 def hills(shape: Shape, rng: Generator, *, count: int = 8, height: float = 30.0) -> Floats:
     """Gaussian hills and hollows, each up to `height`."""
     x, y = unit_coordinates(shape)
@@ -57,9 +68,9 @@ def hills(shape: Shape, rng: Generator, *, count: int = 8, height: float = 30.0)
     return total
 
 
-def terrain(shape: Shape, rng: Generator, *, height: float = 20.0, max_knots: int = 20) -> Floats:
-    """A uniform or Gaussian matrix, 2x2 to `max_knots` square, spanning 0 to `height`, enlarged bicubically."""
-    side = int(rng.integers(2, max_knots + 1))
+def terrain(shape: Shape, rng: Generator, *, height: float = 20.0, min_knots: int = 2, max_knots: int = 20) -> Floats:
+    """A uniform or Gaussian matrix, `min_knots` to `max_knots` square, spanning 0 to `height`, enlarged bicubically."""
+    side = int(rng.integers(min_knots, max_knots + 1))
     knots = rng.random((side, side)) if rng.random() < 0.5 else rng.normal(size=(side, side))
     knots = height * (knots - knots.min()) / np.ptp(knots)
     return np.asarray(cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC), dtype=np.float64)

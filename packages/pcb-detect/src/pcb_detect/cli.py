@@ -10,8 +10,13 @@ from metrology_kit.command import (
     AsJson,
     Finish,
     Inputs,
+    LearningRate,
+    Minutes,
+    ModelOutput,
     Output,
     Processes,
+    Seed,
+    Steps,
     WithReport,
     make_app,
     refusals,
@@ -50,9 +55,9 @@ def detect(
 @app.command()
 def train(
     data: Data,
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model's folder.")] = Path("model"),
-    minutes: Annotated[float | None, Option(help="Of training. Default: 30, unless --steps is given.")] = None,
-    steps: Annotated[int | None, Option(help="End after this many steps.")] = None,
+    output: ModelOutput = Path("model"),
+    minutes: Minutes = None,
+    steps: Steps = None,
     val: Annotated[
         str | None,
         Option(help="Data that chooses the threshold, or 'none'. Default: the val part, or a tenth held out."),
@@ -68,8 +73,8 @@ def train(
     fixed_scale: Annotated[
         bool | None, Option("--fixed-scale/--measured-scale", help="One camera, or any. Default: from the boxes.")
     ] = None,
-    learning_rate: Annotated[float | None, Option(help="At its peak. Default: the config's.")] = None,
-    seed: Annotated[int, Option(min=0)] = 0,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
 ) -> None:
     """Train on VOC, COCO, YOLO or DeepPCB labels. Repeat the command to resume."""
     options = locals()

@@ -12,8 +12,6 @@ from pcb_detect.traces import Traces
 
 SHIPPED = Path(__file__).with_name("shipped")
 FILES = WEIGHTS, CPU_WEIGHTS, FACTS = "model.onnx", "model-int8.onnx", "model.json"
-RUN = "run.json"
-"""Marks the folder of a training run."""
 SCHEMA = 1
 
 

@@ -84,9 +84,12 @@ def measure(
     """
     options = locals()
     with refusals():
-        from psi_core.commands.surfaces import measure_frames
+        from psi_core.commands.solvers import Classical
+        from psi_core.commands.surfaces import Frames, measure_frames
 
-        measure_frames(inputs, Demodulation.of(options), Analysis.of(options), Finish.of(options))
+        measure_frames(
+            inputs, Frames(Demodulation.of(options), Classical(method)), Analysis.of(options), Finish.of(options)
+        )
 
 
 @app.command()
@@ -139,9 +142,10 @@ def unwrap(
     """Unwrap maps of wrapped phase."""
     options = locals()
     with refusals():
+        from psi_core.commands.solvers import Classical
         from psi_core.commands.unwrapping import unwrap_files
 
-        unwrap_files(inputs, method, mask, cycle, Finish.of(options))
+        unwrap_files(inputs, Classical(method), mask, cycle, Finish.of(options))
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from metrology_kit.arrays import Floats, Mask
-from psi_core.compiled import inlined, kernel
+from metrology_kit.compiled import inlined, kernel
 from psi_core.zernike_fit import ZernikeFit
 
 Tally: TypeAlias = tuple[float, float, float, float]

@@ -8,10 +8,12 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+import cv2
 import numpy as np
 import torch
 from mmengine import dist
@@ -25,7 +27,9 @@ from metrology_kit.errors import MetrologyError, reading
 from metrology_kit.training.winograd import fast_convolutions
 
 CHECKPOINT = "checkpoint.pt"
-SAVE_SECONDS, REVISE_SECONDS = 120, 900
+DEFAULT_MINUTES = 30
+SAVE_SECONDS = 120
+REVISE_SECONDS = 180 if torch.cuda.is_available() else 900
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,11 @@ class Budget:
         limits = [limit for limit in (self.minutes, self.steps) if limit is not None]
         if not limits or not all(0 < limit < np.inf for limit in limits):
             raise MetrologyError(f"training needs a budget of minutes or steps above zero, got {self}")
+
+    @classmethod
+    def of(cls, minutes: float | None, steps: int | None) -> "Budget":
+        """From a command's options, where neither need be given."""
+        return cls(DEFAULT_MINUTES if minutes is None and steps is None else minutes, steps)
 
     def share(self, spent: "Spent") -> float:
         return max(spent.seconds / (60 * (self.minutes or np.inf)), spent.steps / (self.steps or np.inf))
@@ -67,6 +76,24 @@ def join_processes() -> int:
     return int(dist.get_rank())
 
 
+@contextmanager
+def first_process_first() -> Iterator[None]:
+    """It downloads and fills caches while the others wait. Afterwards they share the cores."""
+    if join_processes():
+        dist.barrier()
+    yield
+    if not dist.get_rank():
+        dist.barrier()
+    if dist.get_world_size() > 1:
+        cv2.setNumThreads(torch.get_num_threads())
+
+
+def compute_spent(spent: Spent) -> dict[str, object]:
+    """For a model's description."""
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU"
+    return {"device": device, "processes": dist.get_world_size(), **vars(spent)}
+
+
 def train(
     model: BaseModel,
     batch: Callable[[Generator], Any],
@@ -85,15 +112,17 @@ def train(
         batch: Draws what the model's `train_step` takes. It must pickle, to run in workers beside a GPU.
         optimizer: An mmengine `optim_wrapper` config.
         scope: The registry scope of the model's parts.
-        revise: Called before the first step, and then every quarter of an hour. It may change what `batch` draws.
+        revise: Called before the first step, and then every `REVISE_SECONDS`. It may change what `batch` draws.
     """
     os.environ.setdefault("MKL_NUM_THREADS", str(torch.get_num_threads()))  # or the Runner warns and sets it
     rank, state = join_processes(), load_checkpoint(folder)
     if state:
         model.load_state_dict(state["model"])
     spent = Spent(state["steps"], state["seconds"]) if state else Spent()
-    workers = min((os.cpu_count() or 1) // dist.get_world_size() - 1, 15) if torch.cuda.is_available() else 0
-    loader = DataLoader(_Batches(batch, (seed, rank)), None, collate_fn=_unchanged, num_workers=max(workers, 0))
+    workers = int(np.clip(cv2.getNumberOfCPUs() // dist.get_world_size() - 1, 0, 15)) * torch.cuda.is_available()
+    loader = DataLoader(
+        _Batches(batch, (seed, rank)), None, collate_fn=_unchanged, num_workers=workers, worker_init_fn=_one_thread
+    )
     runner = Runner(
         model,
         str(folder),
@@ -118,6 +147,10 @@ def load_checkpoint(folder: Path) -> dict[str, Any]:
         return {}
     with reading(folder / CHECKPOINT, "a checkpoint"):
         return dict(torch.load(folder / CHECKPOINT, "cpu", weights_only=True))
+
+
+def _one_thread(_: int) -> None:
+    cv2.setNumThreads(0)
 
 
 def _unchanged(batch: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from metrology_sim.boards.defects import KINDS, Board
 from metrology_sim.boards.exposure import Exposure, recolour
-from metrology_sim.boards.planting import plant_defects
+from metrology_sim.boards.planting import overprint, plant_defects
 from metrology_sim.boards.shading import MASK_COLOURS, render_board
 
-__all__ = ["KINDS", "MASK_COLOURS", "Board", "Exposure", "plant_defects", "recolour", "render_board"]
+__all__ = ["KINDS", "MASK_COLOURS", "Board", "Exposure", "overprint", "plant_defects", "recolour", "render_board"]

@@ -40,10 +40,16 @@ def lay_out(shape: Shape, rng: Generator, trace_px: float) -> Layout:
         copper |= board.pour(copper)
     if rng.random() < 0.25:
         board.letter_in_copper(copper)
-    silkscreen = np.zeros(shape, np.uint8)
-    for _ in range(rng.poisson(6 * patches) * (rng.random() < 0.5)):
-        board.print_on(silkscreen)
+    silkscreen = print_marks(shape, rng, trace_px, rng.poisson(rng.uniform(2, 16) * patches) * (rng.random() < 0.6))
     return Layout(copper, board.metal, board.holes, silkscreen & ~board.metal)
+
+
+def print_marks(shape: Shape, rng: Generator, trace_px: float, count: int) -> Array:
+    """A mask of silkscreen: lettering, outlines, arcs and dots."""
+    board, silkscreen = _Board(shape, rng, trace_px), np.zeros(shape, np.uint8)
+    for _ in range(count):
+        board.print_on(silkscreen)
+    return silkscreen
 
 
 class _Board:
@@ -121,7 +127,7 @@ class _Board:
         )
         length = {"chip": unit * rng.uniform(2.5, 6), "oblong": breadth * rng.uniform(1.2, 1.7)}.get(kind, breadth)
         start, outward = self.anywhere(), self.heading()
-        pitch = breadth + self.gap * rng.uniform(1, 3.5)
+        pitch = breadth + self.gap * rng.uniform(0.75 if kind == "chip" else 1, 3.5)
         placed = []
         for centre in start + 1j * outward * pitch * np.arange(rng.choice([1, 2, 2, 3, 5, 8])):
             ends = centre + np.array([-1, 0, 1]) * outward * (length - breadth) / 2
@@ -214,8 +220,8 @@ class _Board:
         return np.asarray(ground, np.uint8)
 
     def lettering(self) -> Array:
-        rng, size = self.rng, self.unit * self.rng.uniform(0.1, 0.25)
-        text, thickness = "".join(rng.choice(LETTERS, rng.integers(2, 6))), max(round(2.2 * size), 1)
+        rng, size = self.rng, self.unit * self.rng.uniform(0.08, 0.3)
+        text, thickness = "".join(rng.choice(LETTERS, rng.integers(2, 6))), max(round(rng.uniform(1.2, 3.2) * size), 1)
         (length, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, thickness)
         margin = round(self.unit)
         letters = np.zeros((height + 2 * margin, length + 2 * margin), np.uint8)
@@ -240,13 +246,16 @@ class _Board:
                 return
 
     def print_on(self, silkscreen: Array) -> None:
-        if self.rng.random() < 0.5:
+        kind, width = self.rng.random(), self.unit * self.rng.uniform(0.25, 1.1)
+        if kind < 0.5:
             window, letters = self.window_for(self.lettering())
             silkscreen[window] |= letters
+        elif kind < 0.65:
+            turn, radius = (
+                np.linspace(0, self.rng.choice([1, 2, 2]) * np.pi, 24),
+                self.unit * 8 * self.rng.random() ** 2,
+            )
+            stroke(silkscreen, self.anywhere() + self.heading() * radius * np.exp(1j * turn), width)
         else:
             outline = rectangle(self.anywhere(), self.axis, *self.rng.uniform(4, 25, 2) * self.unit)
-            stroke(
-                silkscreen,
-                np.append(outline, outline[0])[: self.rng.integers(2, 8)],
-                self.unit * self.rng.uniform(0.3, 0.9),
-            )
+            stroke(silkscreen, np.append(outline, outline[0])[: self.rng.integers(2, 8)], width)

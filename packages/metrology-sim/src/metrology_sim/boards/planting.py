@@ -9,6 +9,8 @@ from numpy.random import Generator
 from metrology_kit.arrays import Array, Floats
 from metrology_sim.boards.defects import ADD_COPPER, KINDS, Board, board_of, invent_defects
 from metrology_sim.boards.drawing import stroke
+from metrology_sim.boards.layout import print_marks
+from metrology_sim.boards.shading import random_ink
 
 
 def plant_defects(
@@ -38,6 +40,19 @@ def plant_defects(
         )
     ]
     return board_of(image, painted, np.array([cv2.mean(photo, side)[:3] for side in sources]))
+
+
+def overprint(photo: Array, rng: Generator, *, trace_px: float, track_level: float, spared: Floats) -> Array:
+    """Add silkscreen, which is no defect, anywhere but in the `spared` boxes."""
+    rows, columns = photo.shape[:2]
+    count = 1 + rng.poisson(rows * columns / (9 * trace_px) ** 2)
+    marks = print_marks((2 * rows, 2 * columns), rng, 2 * trace_px, count)
+    share = cv2.resize(marks.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
+    for left, top, right, bottom in spared.round().astype(int):
+        share[top:bottom, left:right] = 0
+    opacity, ink = random_ink(rng, track_level)
+    share = opacity * cv2.GaussianBlur(share, (0, 0), rng.uniform(0.03, 0.16) * trace_px)[..., None]
+    return np.asarray(photo + share * (ink.astype(np.float32) - photo) + 0.5, np.uint8)
 
 
 def _segment(photo: Array, unit: float) -> tuple[Array, Array, Array]:

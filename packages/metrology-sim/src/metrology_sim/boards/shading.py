@@ -60,6 +60,11 @@ def render_board(
     return board_of(_photograph(layout, undrilled, looks, trace_px, shades), found, shades, 1 / OVERSAMPLING)
 
 
+def random_ink(rng: Generator, track_level: float) -> tuple[float, Floats]:
+    """Opacity and RGB of silkscreen: off-white, from as dim as the tracks to glaring."""
+    return rng.uniform(0.45, 1), rng.uniform(min(track_level, 200), 250) * rng.uniform(0.88, 1, 3)
+
+
 def _photograph(layout: Layout, undrilled: Array, rng: Generator, unit: float, shades: Floats) -> Array:
     shape = layout.copper.shape[0] // OVERSAMPLING, layout.copper.shape[1] // OVERSAMPLING
 
@@ -94,7 +99,9 @@ def _photograph(layout: Layout, undrilled: Array, rng: Generator, unit: float, s
     image += np.maximum(slope, 0) * mottle(5, 0.5).clip(0) * rng.choice([0, 0.3, 1.2]) + np.minimum(
         slope, 0
     ) * rng.uniform(0, 0.3)
-    lay(image, cover(layout.silkscreen, 0.04) * rng.uniform(0.6, 1), rgb([rng.uniform(150, 240)] * 3))
+    opacity, ink = random_ink(rng, float(covered.max()))
+    printed = cover(layout.silkscreen, rng.uniform(0.03, 0.16)) * mottle(rng.uniform(0.3, 2), rng.uniform(0, 0.2))
+    lay(image, np.minimum(opacity * printed, 1), rgb(ink))
 
     soldered, dome = rng.random() < 0.55, cover(layout.metal, 0.5)
     shine = mottle(rng.uniform(0.3, 0.8), rng.uniform(0.03, 0.2)) * (

@@ -15,7 +15,6 @@ from pcb_detect.labels import read_examples
 from pcb_detect.labels.example import Example, box_counts
 from pcb_detect.settings import Recipe
 
-DEFAULT_MINUTES = 30
 MOST_HELD_OUT = 60
 
 
@@ -35,7 +34,7 @@ def train_model(
     from metrology_kit.training.loop import Budget, join_processes
     from pcb_detect.training.run import train_detector
 
-    budget = Budget(DEFAULT_MINUTES if minutes is None and steps is None else minutes, steps)
+    budget = Budget.of(minutes, steps)
     first = join_processes() == 0
     if first:
         typer.echo(_overview(examples, held), err=True)

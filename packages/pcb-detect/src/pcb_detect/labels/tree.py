@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from metrology_kit import MetrologyError
 from metrology_kit.inputs import in_natural_order
 from metrology_kit.outputs import is_result_folder
-from pcb_detect.model import RUN
+from metrology_kit.training.runs import RUN
 
 SPLITS = {"train": r"train(ing|val)?", "val": r"val(id|idation)?", "test": r"test(ing)?"}
 

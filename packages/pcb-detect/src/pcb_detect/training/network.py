@@ -12,6 +12,7 @@ from typing import Any
 import torch
 import torchvision
 from mmengine import Config, MMLogger
+from torch.nn.functional import one_hot
 
 from metrology_kit import MetrologyError
 from metrology_kit.training.export import exported_weights
@@ -50,10 +51,15 @@ def build_network(config: Config, classes: int) -> Any:
         sys.modules["mmcv._ext"].__spec__ = ModuleSpec("mmcv._ext", None)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        from mmdet.models.losses import focal_loss
         from mmdet.registry import MODELS
         from mmdet.utils import register_all_modules
 
         register_all_modules()
+    # On a GPU, MMDetection would take this loss from mmcv's compiled operators.
+    focal_loss.sigmoid_focal_loss = lambda scores, labels, *weight, **settings: focal_loss.py_sigmoid_focal_loss(
+        scores.float(), one_hot(labels, scores.shape[1] + 1)[:, :-1], *weight, **settings
+    )
     for head in config.model.roi_head.bbox_head:
         head.num_classes = classes
     MMLogger.get_current_instance().setLevel("WARNING")

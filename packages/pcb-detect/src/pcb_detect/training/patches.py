@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from metrology_kit.arrays import Array, Floats
-from metrology_sim.boards import Board, Exposure, plant_defects, recolour, render_board
+from metrology_sim.boards import Board, Exposure, overprint, plant_defects, recolour, render_board
 from pcb_detect.boxes import areas, centres
 from pcb_detect.pictures import NEUTRAL, levelled
 from pcb_detect.training.photos import STORED, Photo
@@ -26,6 +26,10 @@ MARGINS = {
 HIDDEN, SHOWN = 0.2, 0.72
 """A box with less of its area in a patch is not there; one with more is. Patches avoid what lies between."""
 RENDERED_SIDE = 272
+PIXELS_A_BOARD = 250_000
+"""Of mosaic, for each board that is rendered."""
+OVERPRINTED = 0.3
+"""Times the simulated share, the share of patches that get silkscreen."""
 
 
 class Patch(NamedTuple):
@@ -138,14 +142,20 @@ class Mosaics:
     confusing_renders: list[tuple[Patch, Floats]] = field(default_factory=list)
 
     def __call__(self, rng: Generator) -> list[Patch]:
-        board = rendered(rng, self.trace_px) if self.simulated else None
-        return [self._picture(rng, board) for _ in range(self.count)]
+        count = -(-self.count * self.side**2 // PIXELS_A_BOARD) if self.simulated else 0
+        boards = [rendered(rng, self.trace_px) for _ in range(count)]
+        return [self._picture(rng, boards) for _ in range(self.count)]
 
-    def _picture(self, rng: Generator, board: Patch | None) -> Patch:
+    def _picture(self, rng: Generator, boards: Sequence[Patch]) -> Patch:
         image, boxes, labels = np.full((self.side, self.side, 3), NEUTRAL, np.uint8), [], list[str]()
         largest = rng.choice([14, 14, 14, 22]) * self.trace_px if self.mosaic else self.side
         for top, left, rows, columns in _cells(0, 0, self.side, self.side, largest, rng):
-            patch = self._patch((rows, columns), rng, board)
+            patch = self._patch((rows, columns), rng, boards[rng.integers(len(boards))] if boards else None)
+            if rng.random() < OVERPRINTED * self.simulated:
+                inked = overprint(
+                    patch.image, rng, trace_px=self.trace_px, track_level=patch.shades[1].max(), spared=patch.boxes
+                )
+                patch = patch._replace(image=inked)
             image[top : top + rows, left : left + columns] = exposed(patch, rng) if self.levelled else patch.image
             boxes.append(patch.boxes + np.array([left, top] * 2))
             labels += patch.labels

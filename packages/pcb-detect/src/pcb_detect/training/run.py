@@ -1,26 +1,32 @@
 """From labelled pictures to a model's folder."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
-from mmengine import Config, dist
+from mmengine import Config
 from numpy.random import Generator
 
 from metrology_kit import MetrologyError
-from metrology_kit.outputs import staging, to_json
-from metrology_kit.training.loop import Budget, Schedule, Spent, join_processes, train
+from metrology_kit.outputs import staging
+from metrology_kit.training.loop import (
+    Budget,
+    Schedule,
+    Spent,
+    compute_spent,
+    first_process_first,
+    join_processes,
+    train,
+)
+from metrology_kit.training.runs import claim
 from metrology_sim.boards import KINDS
 from pcb_detect.detector import Detector
 from pcb_detect.labels.example import Example, box_counts
-from pcb_detect.model import FILES, RUN, ModelFacts, model_folder
+from pcb_detect.model import FILES, ModelFacts, model_folder
 from pcb_detect.settings import Recipe
 from pcb_detect.training import photos
 from pcb_detect.training.export import export_detector
@@ -68,9 +74,9 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
     simulated = _simulated_share(recipe, classes, config.levelled)
     record = {**asdict(recipe), "pictures": len(examples), "boxes": counts}
 
-    with _first_process_first():
+    with first_process_first():
         network, knows_classes = _starting_network(config, recipe, classes)
-        _claim(folder, record)
+        claim(folder, record)
         found = photos.survey(examples, cache := folder / "work" / "pictures")
         camera = photos.fixed_camera(examples, found, recipe.fixed_scale)
         trace_px = photos.fixed_trace_px(examples, camera) if camera else config.trace_px
@@ -99,26 +105,14 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
         network, _Batches(mosaics, classes), folder / "work", budget=budget, optimizer=config.optim_wrapper,
         schedule=Schedule(**config.schedule), seed=recipe.seed, scope="mmdet", revise=revise,
     )  # fmt: skip
-    done = {"simulated": simulated, "processes": dist.get_world_size(), "version": version("pcb-detect")}
-    facts = replace(facts, training=record | done | asdict(spent))
+    done = {"simulated": simulated, "version": version("pcb-detect")}
+    facts = replace(facts, training=record | done | compute_spent(spent))
     if not rank:
         with staging(folder / "work" / "model") as scratch:
             write(scratch, facts)
             for name in FILES:
                 (scratch / name).replace(folder / name)
     return facts
-
-
-@contextmanager
-def _first_process_first() -> Iterator[None]:
-    """It downloads and fills the cache while the others wait. Afterwards they share the cores."""
-    if dist.get_rank():
-        dist.barrier()
-    yield
-    if not dist.get_rank():
-        dist.barrier()
-    if dist.get_world_size() > 1:
-        cv2.setNumThreads(torch.get_num_threads())
 
 
 def _starting_network(config: Config, recipe: Recipe, classes: tuple[str, ...]) -> tuple[Any, bool]:
@@ -139,18 +133,3 @@ def _simulated_share(recipe: Recipe, classes: Sequence[str], levelled: bool) -> 
     if not 0 <= recipe.simulated <= 1 or (recipe.simulated and not known):
         raise MetrologyError(f"the simulated share is 0 to 1, and above 0 needs the classes {', '.join(KINDS)}")
     return recipe.simulated
-
-
-def _claim(folder: Path, record: dict[str, Any]) -> None:
-    """The folder must be new, or hold this very run."""
-    if (folder / RUN).exists():
-        earlier = json.loads((folder / RUN).read_bytes())
-        if changed := [key for key, value in record.items() if earlier.get(key) != value]:
-            raise MetrologyError(
-                f"{folder} holds a run with other {', '.join(changed)}; repeat those to resume it, or choose another -o"
-            )
-    elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise MetrologyError(f"{folder} is in use, and not by a training run; choose another -o")
-    else:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / RUN).write_text(to_json(record) + "\n", encoding="utf-8")

@@ -16,6 +16,7 @@ from metrology_sim.grid import inscribed_circle
 from psi_core.analysis import analyze
 from psi_core.commands.results import length, save_surface, summary
 from psi_core.commands.settings import Analysis, Demodulation
+from psi_core.commands.solvers import Classical, Solver
 from psi_core.commands.surfaces import Frames
 
 WAVELENGTH_NM = 632.8
@@ -26,24 +27,26 @@ ANALYSIS = Analysis(WAVELENGTH_NM, sign=1, diameter_mm=50, title="Simulated 50 m
 
 @dataclass(frozen=True)
 class DemoWork:
+    bench: Bench
+    solver: Solver
     report: bool
 
     def __call__(self, job: Job, folder: Path) -> Mapping[str, object]:
         rng = np.random.default_rng(1)
         terms = surfaces.random_terms(rng, size=0.25) | {(1, 1): 18.0, (1, -1): 6.0, (2, 0): 2.0}
-        scene = expose(surfaces.polynomial(SHAPE, terms, inscribed_circle(SHAPE, 0.9)), BENCH, rng)
+        scene = expose(surfaces.polynomial(SHAPE, terms, inscribed_circle(SHAPE, 0.9)), self.bench, rng)
         tifffile.imwrite(folder / "frames.tif", scene.frames, photometric="minisblack")
 
-        source, job = Frames(Demodulation()), replace(job, files=(folder / "frames.tif",))
+        source, job = Frames(Demodulation(), self.solver, "demo"), replace(job, files=(folder / "frames.tif",))
         surface, frame = source.surface(job, ANALYSIS)
         error = analyze(surface.raw.height_nm - scene.height_nm(WAVELENGTH_NM), remove="piston")
-        result = save_surface(folder, job, surface, frame, "demo", ANALYSIS, source.settings, self.report)
+        result = save_surface(folder, job, surface, frame, source.header, ANALYSIS, source.settings, self.report)
         return result | {"figure_error_nm": error.fit_rms_nm}
 
 
-def run_demo(finish: Finish) -> None:
-    job = Job("demo", Path("psi-core demo"), ())
-    run_command([job], DemoWork(finish.report), _summary, finish)
+def run_demo(finish: Finish, bench: Bench = BENCH, solver: Solver = Classical()) -> None:
+    job = Job("demo", Path(f"{solver.header('demo')['tool']} demo"), ())
+    run_command([job], DemoWork(bench, solver, finish.report), _summary, finish)
 
 
 def _summary(result: Mapping[str, Any]) -> dict[str, str]:

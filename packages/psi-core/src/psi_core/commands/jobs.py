@@ -18,14 +18,18 @@ def frame_jobs(groups: Iterable[Sequence[Path]]) -> list[Job]:
         stacks = {file for file in group if _has_pages(file)}
         jobs += [Job.of_file(file) for file in group if file in stacks]
         if singles := tuple(file for file in group if file not in stacks):
-            folder = folder_of(singles[0])
-            if len(singles) == 1:
-                jobs.append(Job.of_file(singles[0]))
-            else:
-                whole = len(singles) == len(files_in(folder, SUFFIXES))
-                name = folder.name if whole and folder.name else f"{singles[0].stem}-{singles[-1].stem}"
-                jobs.append(Job(name, folder if whole else singles[0].resolve(), singles))
+            jobs.append(stack_job(singles))
     return jobs
+
+
+def stack_job(files: tuple[Path, ...]) -> Job:
+    """Named after the folder, if they are all that it holds."""
+    if len(files) == 1:
+        return Job.of_file(files[0])
+    folder = folder_of(files[0])
+    whole = len(files) == len(files_in(folder, SUFFIXES))
+    name = folder.name if whole and folder.name else f"{files[0].stem}-{files[-1].stem}"
+    return Job(name, folder if whole else files[0].resolve(), files)
 
 
 def average_job(jobs: Sequence[Job]) -> Job:

@@ -9,7 +9,6 @@ import numpy as np
 
 from metrology_kit.arrays import Array
 from metrology_kit.batch import Job
-from metrology_kit.console import result_header
 from psi_core import zernike
 from psi_core.commands.settings import Analysis
 from psi_core.formats.codev import grid_side, write_codev_int
@@ -18,7 +17,6 @@ from psi_core.formats.zygo import fits_zygo_dat, write_zygo_dat
 from psi_core.surface import Surface
 from psi_core.texture import psd, slope
 
-SCHEMA = 1
 SIGN_NOTE = "The sign is unknown: hills may be holes. Give the steps or the sign to settle it."
 MAX_GRID_GROWTH = 16
 """A CODE V grid is square, so one for a narrow strip is left out when it has this many times the map's pixels."""
@@ -48,13 +46,13 @@ def save_surface(
     job: Job,
     surface: Surface,
     frame: Array | None,
-    command: str,
+    header: dict[str, Any],
     analysis: Analysis,
     settings: Mapping[str, object],
     report: bool,
 ) -> dict[str, Any]:
     """Write the maps and the report into `folder`, and return the content of result.json."""
-    result = result_header("psi-core", command, SCHEMA) | _describe(surface, analysis)
+    result = header | _describe(surface, analysis)
     result["settings"] = {**settings, **asdict(analysis)}
     write_tiff(folder / "surface.tif", surface.map)
     left_out = []

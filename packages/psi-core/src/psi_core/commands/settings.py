@@ -15,7 +15,6 @@ class Demodulation(Group):
     carrier: bool = False
     wedge: float = 0.5
     min_modulation: float | None = None
-    method: str = "auto"
 
 
 @dataclass(frozen=True)

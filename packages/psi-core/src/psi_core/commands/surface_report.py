@@ -11,6 +11,7 @@ from metrology_kit.arrays import Array
 from metrology_kit.report import Headline, Report, Section, Table
 from psi_core.commands import surface_plots as plots
 from psi_core.commands.results import SIGN_NOTE, length
+from psi_core.commands.solvers import describe
 from psi_core.phase.fringes import degrees_text
 from psi_core.surface import Surface
 
@@ -49,7 +50,7 @@ def surface_report(
         subtitle=f"Surface report, {date.today().isoformat()}. {removed}",
         headlines=_headlines(surface, result),
         sections=sections,
-        footer=f"{FOOTER} Made with psi-core {result['version']}.",
+        footer=f"{FOOTER} Made with {result['tool']} {result['version']}.",
         notes=[plots.SIGN_CAPTION if note == SIGN_NOTE else note for note in result["notes"]],
         failures=result["exceeded"],
     )
@@ -146,5 +147,5 @@ def _quality(surface: Surface, result: Mapping[str, Any]) -> Table:
         rows.append(("Steps", f"{degrees_text(np.diff(fringes.steps))} degrees{doubt}"))
     if evidence.noise_nm is not None:
         rows.append(("Noise", f"{evidence.noise_nm:.2g} nm RMS in one pixel"))
-    rows.append(("Unwrapping", f"{result['settings']['method']}; {evidence.cut_share:.2%} of steps cut"))
+    rows.append(("Unwrapping", f"{describe(result['settings'])}; {evidence.cut_share:.2%} of steps cut"))
     return Table(rows)

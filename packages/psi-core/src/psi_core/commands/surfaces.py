@@ -1,18 +1,17 @@
 """`measure` and `analyze`. They differ only in how a job's files become a surface."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Mask, positive
 from metrology_kit.batch import Job, file_jobs
-from metrology_kit.command import Finish
+from metrology_kit.command import Finish, numbers
 from metrology_kit.console import run_command
 from metrology_kit.images import SUFFIXES
 from metrology_kit.inputs import file_groups, numbering_gap
@@ -22,6 +21,7 @@ from psi_core.aperture import PupilLike
 from psi_core.commands.jobs import average_job, frame_jobs
 from psi_core.commands.results import save_surface, summary
 from psi_core.commands.settings import Analysis, Demodulation
+from psi_core.commands.solvers import Classical, Solver
 from psi_core.corrections import average, null_conic, subtract
 from psi_core.formats import MAP_SUFFIXES, read_map
 from psi_core.formats.frames import read_frames, read_mask
@@ -33,7 +33,7 @@ from psi_core.surface import Conic, Surface
 
 class Source(Protocol):
     @property
-    def command(self) -> str: ...
+    def header(self) -> dict[str, Any]: ...
 
     @property
     def settings(self) -> Mapping[str, object]: ...
@@ -47,11 +47,16 @@ class Source(Protocol):
 @dataclass(frozen=True)
 class Frames:
     demodulation: Demodulation
+    solver: Solver
     command: str = "measure"
 
     @property
+    def header(self) -> dict[str, Any]:
+        return self.solver.header(self.command)
+
+    @property
     def settings(self) -> Mapping[str, object]:
-        return asdict(self.demodulation)
+        return {**asdict(self.demodulation), **self.solver.settings}
 
     def surface(self, job: Job, analysis: Analysis) -> tuple[Surface, Array]:
         steps, gap = self.steps(), numbering_gap(job.files)
@@ -65,7 +70,7 @@ class Frames:
             wedge=self.demodulation.wedge,
             pupil=_pupil(analysis),
             remove=analysis.remove,
-            unwrapper=self.demodulation.method,
+            unwrapper=self.solver,
             sign=analysis.sign,
             valid=_mask(analysis),
             diameter_mm=analysis.diameter_mm,
@@ -88,13 +93,16 @@ class Frames:
             raise MetrologyError("--algorithm has its own steps; give it or --steps-deg")
         if algorithm is not None:
             return algorithm.removesuffix("-frame") + "-frame"
-        return None if degrees is None else np.radians(_numbers("--steps-deg", degrees)).squeeze()
+        return None if degrees is None else np.radians(numbers("--steps-deg", degrees)).squeeze()
 
 
 @dataclass(frozen=True)
 class Maps:
     unit: str | None
-    command: str = "analyze"
+
+    @property
+    def header(self) -> dict[str, Any]:
+        return Classical().header("analyze")
 
     @property
     def settings(self) -> Mapping[str, object]:
@@ -131,7 +139,7 @@ class SurfaceWork:
         if analysis.conic is not None and analysis.radius_mm and analysis.diameter_mm:
             surface = null_conic(surface, Conic(analysis.conic, analysis.radius_mm, analysis.diameter_mm))
         return save_surface(
-            folder, job, surface, frame, self.source.command, analysis, self.source.settings, self.report
+            folder, job, surface, frame, self.source.header, analysis, self.source.settings, self.report
         )
 
     @cached_property
@@ -146,11 +154,11 @@ class SurfaceWork:
             raise MetrologyError(f"{job.name}: {error}") from error
 
 
-def measure_frames(inputs: Sequence[str], demodulation: Demodulation, analysis: Analysis, finish: Finish) -> None:
+def measure_frames(inputs: Sequence[str], frames: Frames, analysis: Analysis, finish: Finish) -> None:
     if analysis.wavelength_nm is None:
         raise MetrologyError("the wavelength is never assumed; give it, such as --wavelength-nm 632.8")
     groups = file_groups(inputs, SUFFIXES, [analysis.mask, analysis.reference])
-    _run((file_jobs if demodulation.carrier else frame_jobs)(groups), Frames(demodulation), analysis, finish)
+    _run((file_jobs if frames.demodulation.carrier else frame_jobs)(groups), frames, analysis, finish)
 
 
 def analyze_maps(inputs: Sequence[str], unit: str | None, analysis: Analysis, finish: Finish) -> None:
@@ -198,16 +206,7 @@ def _pupil(analysis: Analysis) -> PupilLike:
         return None
     if analysis.pupil.lower() in ("field", "none"):
         return "field"
-    numbers = _numbers("--pupil", analysis.pupil)
-    if len(numbers) not in (3, 4):
+    given = numbers("--pupil", analysis.pupil)
+    if len(given) not in (3, 4):
         raise MetrologyError(f"--pupil takes ROW,COLUMN,RADIUS in pixels, or 'field'; got {analysis.pupil!r}")
-    return numbers
-
-
-def _numbers(option: str, text: str) -> list[float]:
-    try:
-        return [float(word) for word in re.split(r"[,\s]+", text.strip(" ,()[]"))]
-    except ValueError:
-        raise MetrologyError(
-            f"{option} takes numbers with commas between them, such as 0,90.5,181; got {text!r}"
-        ) from None
+    return given

@@ -1,7 +1,7 @@
 """`unwrap`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,11 @@ from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, positive
 from metrology_kit.batch import Job, file_jobs
 from metrology_kit.command import Finish
-from metrology_kit.console import result_header, run_command
-from metrology_kit.images import SUFFIXES, read_pages, write_maps
+from metrology_kit.console import run_command
+from metrology_kit.images import SUFFIXES, map_writer, read_pages
 from metrology_kit.inputs import file_groups
-from psi_core.commands.results import SCHEMA
+from psi_core.commands.solvers import Solver, describe
 from psi_core.formats.frames import read_mask
-from psi_core.unwrapping import unwrap
 from psi_core.unwrapping.jumps import TAU
 
 TORN_SHARE = 0.1
@@ -24,7 +23,7 @@ TORN_SHARE = 0.1
 
 @dataclass(frozen=True)
 class UnwrapWork:
-    method: str
+    solver: Solver
     mask: Path | None
     cycle: float | None
     report: bool
@@ -33,28 +32,23 @@ class UnwrapWork:
         valid = read_mask(self.mask) if self.mask else None
         first: list[Floats] = []
         pages: list[dict[str, float]] = []
-
-        def series() -> Iterator[Floats]:
-            previous = None
+        previous = None
+        with map_writer(folder / "unwrapped.tif", unit="rad") as write:
             for page in read_pages(job.files[0]):
                 wrapped = self._radians(page)
-                phase = _following(unwrap(wrapped, valid=valid, method=self.method), previous)
-                if previous is None:
-                    first.extend((wrapped, phase))
-                pages.append(_figures(phase))
-                yield (previous := phase)
-
-        write_maps(folder / "unwrapped.tif", series(), unit="rad")
+                write(previous := _following(self.solver(wrapped, valid=valid), previous))
+                first = first or [wrapped, previous]
+                pages.append(_figures(previous))
         if not pages:
             raise MetrologyError(f"{job.files[0]} holds no picture")
         torn = max(page["cut_share"] for page in pages) > TORN_SHARE
         notes = [
             "Many neighbours differ by over half a cycle: much of the map is noise, or too steep to resolve."
         ] * torn
-        result = result_header("psi-core", "unwrap", SCHEMA) | {
+        result = self.solver.header("unwrap") | {
             "pages": pages,
             "notes": notes,
-            "settings": asdict(self),
+            "settings": {**self.solver.settings, "mask": self.mask, "cycle": self.cycle, "report": self.report},
         }
         if self.report:
             _write_report(folder / "report.html", job.name, first[0], first[1], result)
@@ -74,8 +68,8 @@ class UnwrapWork:
         return values
 
 
-def unwrap_files(inputs: Sequence[str], method: str, mask: Path | None, cycle: float | None, finish: Finish) -> None:
-    work = UnwrapWork(method, mask, None if cycle is None else positive("--cycle", cycle), finish.report)
+def unwrap_files(inputs: Sequence[str], solver: Solver, mask: Path | None, cycle: float | None, finish: Finish) -> None:
+    work = UnwrapWork(solver, mask, None if cycle is None else positive("--cycle", cycle), finish.report)
     jobs = file_jobs(file_groups(inputs, SUFFIXES, [mask]))
     run_command(jobs, work, _summary, finish)
 
@@ -123,9 +117,9 @@ def _write_report(path: Path, name: str, wrapped: Floats, phase: Floats, result:
     ]
     Report(
         title=name,
-        subtitle=f"Phase unwrapping, method {result['settings']['method']}.",
+        subtitle=f"Phase unwrapping, {describe(result['settings'])}.",
         headlines=[Headline(label, value) for label, value in _summary(result).items()],
         sections=[Section("Phase" if len(result["pages"]) == 1 else "First page", pictures)],
-        footer=f"A step is cut if it stays over half a cycle. Made with psi-core {result['version']}.",
+        footer=f"A step is cut if it stays over half a cycle. Made with {result['tool']} {result['version']}.",
         notes=result["notes"],
     ).write(path)

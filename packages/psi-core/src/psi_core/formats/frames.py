@@ -32,7 +32,7 @@ def read_frames(source: str | Path | Iterable[str | Path]) -> Array:
             frames.append(page)
     if not frames:
         raise MetrologyError(f"{source} holds no frames; those end in {', '.join(SUFFIXES)}")
-    channel = _best_channel([frame for frame in frames if frame.ndim == 3])
+    channel = best_channel([frame for frame in frames if frame.ndim == 3])
     return np.stack([frame if frame.ndim == 2 else frame[..., channel] for frame in frames])
 
 
@@ -40,7 +40,7 @@ def _size(frame: Array) -> str:
     return f"{frame.shape[1]} x {frame.shape[0]} {frame.dtype}"
 
 
-def _best_channel(frames: list[Array]) -> int:
+def best_channel(frames: list[Array]) -> int:
     """A laser lights one channel, or saturates one and leaks into the next. Mixing them would hide the clipping."""
     if not frames:
         return 0

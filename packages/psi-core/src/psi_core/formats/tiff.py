@@ -5,7 +5,7 @@ from typing import Any
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import float_map
-from metrology_kit.images import read_facts, read_image, write_maps
+from metrology_kit.images import map_writer, read_facts, read_image
 from psi_core.formats.units import nanometres
 from psi_core.heightmap import HeightMap
 
@@ -21,7 +21,8 @@ def write_tiff(path: str | Path, heights: HeightMap) -> None:
         "origin_column": heights.origin_px[1],
     }
     stated = {name: value for name, value in facts.items() if value is not None}
-    write_maps(Path(path), [heights.height_nm], unit="nm", pixel_mm=heights.pixel_mm, facts=stated)
+    with map_writer(Path(path), unit="nm", pixel=(heights.pixel_mm, "mm"), facts=stated) as write:
+        write(heights.height_nm)
 
 
 def read_plain_map(path: Path, unit: str | None, wavelength_nm: float | None) -> HeightMap:

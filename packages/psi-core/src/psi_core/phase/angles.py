@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from metrology_kit.arrays import Floats
-from psi_core.compiled import kernel
+from metrology_kit.arrays import Array, Floats
+from metrology_kit.compiled import kernel
 
 ODD_POWERS = tuple(
     np.float32(value)
@@ -19,6 +19,13 @@ ODD_POWERS = tuple(
     )
 )
 """The minimax series of arctan on 0..1, highest power first. It is right to 4e-8."""
+
+
+def angles(field: Array) -> Floats:
+    """Of a complex64 map."""
+    angle = np.empty(field.shape, np.float32)
+    fill_angles(field.imag.ravel(), field.real.ravel(), angle.ravel())
+    return angle
 
 
 @kernel

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, Mask, real_array
+from metrology_kit.compiled import kernel
 from psi_core.bands import over_bands
-from psi_core.compiled import kernel
 from psi_core.phase.algorithms import ALGORITHMS, design_matrix, weights_for
 from psi_core.phase.angles import fill_angles
 from psi_core.phase.fringes import Fringes, degrees_text

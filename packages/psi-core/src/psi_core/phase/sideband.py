@@ -16,10 +16,7 @@ MIN_FRINGES = 9
 
 
 def find_carrier(picture: Floats) -> Carrier:
-    """The fringes' mean frequency.
-
-    Of the two sidebands this is the one whose phase rises to the right, or upwards if the fringes lie flat.
-    """
+    """The fringes' mean frequency, of the `rising` sideband."""
     taper = np.sqrt(np.outer(*(np.hanning(side + 2)[1:-1] for side in picture.shape))).astype(np.float32)
     power = np.abs(fft.rfft2((picture - picture.mean()) * taper)) ** 2
     down, along = fft.fftfreq(picture.shape[0])[:, None], fft.rfftfreq(picture.shape[1])
@@ -35,9 +32,13 @@ def find_carrier(picture: Floats) -> Carrier:
     if abs(axis) < 0.35:
         raise no_carrier("it shows no fringes that run one way")
     carrier = np.average(frequency * np.sign((frequency / np.sqrt(axis)).real), weights=weight)
-    if (carrier.real if abs(carrier.real) >= abs(carrier.imag) else -carrier.imag) < 0:
-        carrier = -carrier
-    return float(carrier.imag), float(carrier.real)
+    return rising((float(carrier.imag), float(carrier.real)))
+
+
+def rising(carrier: Carrier) -> Carrier:
+    """Of a carrier and its opposite, the one whose phase rises to the right, or upwards if the fringes lie flat."""
+    down, across = carrier
+    return carrier if (across if abs(across) >= abs(down) else -down) >= 0 else (-down, -across)
 
 
 def no_carrier(reason: str) -> MetrologyError:

@@ -52,6 +52,12 @@ def unwrap(
         raise MetrologyError(f"unknown unwrapping method {method!r}; choose from {', '.join(METHODS)}")
     if quality is not None and method not in WEIGHTED:
         raise MetrologyError(f"method {method!r} uses no quality map; these do: {', '.join(WEIGHTED)}")
+    phase, usable = checked(wrapped, valid)
+    return METHODS[method](phase, usable, None if quality is None else _weights(quality, usable))
+
+
+def checked(wrapped: ArrayLike, valid: ArrayLike | None) -> tuple[Floats, Mask]:
+    """The map and its usable pixels, or a refusal if it is no wrapped phase."""
     phase = float_map("wrapped", wrapped)
     usable, span = _survey(phase)
     if valid is not None:
@@ -60,7 +66,7 @@ def unwrap(
         raise MetrologyError("nothing valid to unwrap: every pixel is masked or NaN (valid=True means usable)")
     if not span <= WIDEST:
         _check_span(phase[usable])
-    return METHODS[method](phase, usable, None if quality is None else _weights(quality, usable))
+    return phase, usable
 
 
 def _survey(phase: Floats) -> tuple[Mask, float]:

@@ -38,8 +38,13 @@ def unwrap_auto(phase: Floats, valid: Mask, weight: Floats | None) -> Floats:
     return unwrapped
 
 
-def _solve(phase: Floats, valid: Mask, priced: Priced) -> Floats:
+def route(phase: Floats, valid: Mask, priced: Priced) -> Floats:
+    """Unwrap along the cheapest cuts."""
     cancel_residues(priced.jumps, priced.prices, cells_touching(outside(valid)), cells_touching(~valid))
-    unwrapped = integrate_consistent(phase, valid, priced.jumps)
+    return integrate_consistent(phase, valid, priced.jumps)
+
+
+def _solve(phase: Floats, valid: Mask, priced: Priced) -> Floats:
+    unwrapped = route(phase, valid, priced)
     polish(unwrapped)
     return unwrapped

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
-from psi_core.compiled import inlined, kernel
+from metrology_kit.compiled import inlined, kernel
 from psi_core.unwrapping.gaps import cells_touching, extend, outside
 from psi_core.unwrapping.integrate import integrate_consistent
 from psi_core.unwrapping.jumps import ACROSS, DOWN, charges, shortest_jumps

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrology_kit.arrays import Array, Mask
-from psi_core.compiled import inlined, kernel
+from metrology_kit.compiled import inlined, kernel
 from psi_core.unwrapping.heap import CELL_BITS, pop, push
 from psi_core.unwrapping.jumps import charges
 

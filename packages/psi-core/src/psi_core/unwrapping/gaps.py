@@ -15,6 +15,13 @@ def outside(valid: Mask) -> Mask:
     return np.asarray(framed[1:-1, 1:-1] == 2)
 
 
+def closed(valid: Mask) -> Mask:
+    """With the gaps of up to four pixels filled."""
+    if valid.all():
+        return valid
+    return np.asarray(cv2.morphologyEx(valid.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)).view(bool))
+
+
 def cells_touching(pixels: Mask) -> Mask:
     """The cells with a corner in `pixels`, and the last row and column, which lie beyond the border."""
     cells = np.ones_like(pixels)

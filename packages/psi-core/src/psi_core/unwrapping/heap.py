@@ -1,7 +1,7 @@
 """A binary min-heap in a plain array. A key is a priority, shifted left past the index of its cell."""
 
 from metrology_kit.arrays import MAX_PIXELS, Array
-from psi_core.compiled import inlined
+from metrology_kit.compiled import inlined
 
 CELL_BITS = (MAX_PIXELS - 1).bit_length()
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
+from metrology_kit.compiled import kernel
 from psi_core.bands import over_bands
-from psi_core.compiled import kernel
 from psi_core.unwrapping.islands import bridge_islands
 from psi_core.unwrapping.jumps import ACROSS, DOWN, TAU
 from psi_core.unwrapping.offsets import flatten, link

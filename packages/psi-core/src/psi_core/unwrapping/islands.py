@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
+from metrology_kit.compiled import kernel
 from psi_core.bands import over_bands
-from psi_core.compiled import kernel
 from psi_core.unwrapping.jumps import TAU
 from psi_core.unwrapping.offsets import flatten, link
 

@@ -8,8 +8,8 @@ pixels whose top left is (r, c); its charge is the sum of the jumps round it, an
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats
+from metrology_kit.compiled import inlined, kernel
 from psi_core.bands import over_bands
-from psi_core.compiled import inlined, kernel
 
 ACROSS, DOWN = 0, 1
 TAU = 2 * np.pi

@@ -1,7 +1,7 @@
 """A union-find forest whose links carry whole cycles: `cycles[node]` is relative to `parent[node]`."""
 
 from metrology_kit.arrays import Array
-from psi_core.compiled import kernel
+from metrology_kit.compiled import kernel
 
 
 @kernel

@@ -14,11 +14,11 @@ TIE_ROUNDS = 10
 
 
 def unwrap_least_squares(phase: Floats, valid: Mask, weight: Floats | None) -> Floats:
-    return _congruent(phase, valid, least_squares_phase(phase, valid, weight))
+    return congruent(phase, valid, least_squares_phase(phase, valid, weight))
 
 
 def unwrap_tie(phase: Floats, valid: Mask, _: Floats | None) -> Floats:
-    return _congruent(phase, valid, tie_phase(phase, valid))
+    return congruent(phase, valid, tie_phase(phase, valid))
 
 
 def least_squares_phase(phase: Floats, valid: Mask, weight: Floats | None = None) -> Floats:
@@ -66,7 +66,7 @@ def _divide_spectrum(values: Floats, eigenvalues: Floats) -> Floats:
     return np.asarray(fft.idctn(np.divide(spectrum, eigenvalues, out=np.zeros_like(spectrum), where=eigenvalues > 0)))
 
 
-def _congruent(phase: Floats, valid: Mask, estimate: Floats) -> Floats:
+def congruent(phase: Floats, valid: Mask, estimate: Floats) -> Floats:
     """Give each island's estimate the constant that it lacks, and round it to whole cycles of `phase`."""
     count, labels = cv2.connectedComponents(valid.view(np.uint8), connectivity=4)
     island, lag = labels[valid], phase[valid] - estimate[valid]

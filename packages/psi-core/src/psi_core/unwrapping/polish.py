@@ -3,7 +3,7 @@
 import numpy as np
 
 from metrology_kit.arrays import Floats
-from psi_core.compiled import inlined, kernel
+from metrology_kit.compiled import inlined, kernel
 from psi_core.unwrapping.jumps import TAU
 
 DOUBTFUL = 2.3

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
+from metrology_kit.compiled import kernel
 from psi_core.bands import over_bands
-from psi_core.compiled import kernel
 from psi_core.unwrapping.flow import BLOCKED, MAX_PRICE
 from psi_core.unwrapping.jumps import ACROSS, DOWN, TAU
 
@@ -55,7 +55,7 @@ def price_steps(phase: Floats, valid: Mask, weight: Floats | None) -> Priced:
             x, y, count = _sum_phasors(step, ends)
             _tally(x[kept], y[kept], count[kept], agreement[:, band.start // BLOCK :])
             _shrink_faint(x, y, count)
-            jump, deviation, squared = _deviations(step, cv2.phase(x, y), ends)
+            jump, deviation, squared = _deviations(step, cv2.phase(x, y), ends, True)
             variance = _variance(squared)
             jumps[axis, band] = jump[kept]
             _fill_prices(deviation[kept], variance[kept], ends[kept], *prices[axis, :, band])
@@ -64,6 +64,25 @@ def price_steps(phase: Floats, valid: Mask, weight: Floats | None) -> Priced:
     if weight is not None:
         _weigh(prices, weight)
     return Priced(jumps, prices, _pure_noise(agreement, rows, columns))
+
+
+def price_expected_steps(phase: Floats, valid: Mask, slopes: Floats, strength: Floats) -> Priced:
+    """Price every step against `slopes`: the expected steps along both axes, then the mean error of each.
+
+    `phase` is the angle of a sum of unit phasors, whose length is `strength`.
+    """
+    jumps, prices = np.empty((2, *phase.shape), np.int16), np.empty((2, 2, *phase.shape), np.int32)
+
+    def price_band(band: slice) -> None:
+        wider, rows = slice(band.start, band.stop + 1), band.stop - band.start
+        weakness = 1 / (np.square(strength[band]) + np.float32(0.1))
+        for axis in ACROSS, DOWN:
+            step, ends = (part[:rows] for part in _steps(phase[wider], valid[wider], axis))
+            jumps[axis, band], deviation, _ = _deviations(step, slopes[axis, band], ends, False)
+            _fill_prices(deviation, 4 * np.square(slopes[2 + axis, band]) + weakness, ends, *prices[axis, :, band])
+
+    over_bands(price_band, phase.shape, BAND_PIXELS // phase.shape[1] + 1, heavy=True)
+    return Priced(jumps, prices, None)
 
 
 def _variance(squared: Floats) -> Floats:
@@ -133,13 +152,16 @@ def _shrink_faint(x: Floats, y: Floats, count: Array) -> None:
 
 
 @kernel
-def _deviations(step: Floats, gradient: Floats, ends: Array) -> tuple[Array, Floats, Floats]:
-    """The jump that brings each step nearest the gradient, what is left, and its square."""
+def _deviations(step: Floats, gradient: Floats, ends: Array, wraps: bool) -> tuple[Array, Floats, Floats]:
+    """The jump that brings each step nearest the gradient, what is left, and its square.
+
+    A gradient that `wraps` is an angle, and stands for the slope within pi.
+    """
     jump, deviation, squared = np.empty(step.shape, np.int16), np.empty_like(step), np.empty_like(step)
     tau, zero = np.float32(TAU), np.float32(0)
     for r in range(step.shape[0]):
         for c in range(step.shape[1]):
-            slope = gradient[r, c] - tau * np.rint(gradient[r, c] / tau)
+            slope = gradient[r, c] - (tau * np.rint(gradient[r, c] / tau) if wraps else zero)
             cycles = np.rint((slope - step[r, c]) / tau)
             rest = step[r, c] + tau * cycles - slope
             whole = ends[r, c] == 2

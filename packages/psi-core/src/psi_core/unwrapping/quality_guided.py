@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
-from psi_core.compiled import kernel
+from metrology_kit.compiled import kernel
 from psi_core.unwrapping.gaps import extend
 from psi_core.unwrapping.heap import CELL_BITS, pop, push
 from psi_core.unwrapping.islands import bridge_islands

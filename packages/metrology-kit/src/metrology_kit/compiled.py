@@ -1,4 +1,4 @@
-"""How the inner loops are compiled."""
+"""How the inner loops are compiled. A package that imports this depends on numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -1,0 +1,157 @@
+"""pdi-unwrap."""
+
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+import pdi_unwrap
+import psi_core
+from benchmarks.data import fetch
+from benchmarks.parts import Heat, Method, Race, Scene, Score, Suite, Trial
+from benchmarks.suites.surface import figure
+from benchmarks.unwrappers import (
+    FLOW_DENOISED,
+    FOURIER_FILTERED,
+    MEDIAN_FILTERED,
+    RMSE,
+    SCIKIT_IMAGE,
+    WRONG,
+    Wrapped,
+    ours,
+    spoiled,
+)
+from metrology_kit.arrays import Array, Floats, Mask
+from metrology_sim import noise, surfaces
+
+BATH_NM = 654.0
+
+
+def sphere(rng: Generator) -> Floats:
+    return surfaces.sphere((128, 128), rng)
+
+
+def random_surface(rng: Generator) -> Floats:
+    return surfaces.terrain((128, 128), rng, max_knots=8)
+
+
+def steep(rng: Generator) -> Floats:
+    return surfaces.terrain((256, 256), rng, height=40)
+
+
+def _large(side: int) -> Scene[Wrapped, Floats]:
+    """As steep per pixel at every size."""
+    return spoiled(
+        f"{side}x{side}, 0 dB",
+        lambda rng: surfaces.terrain((side, side), rng, height=20 * side / 256),
+        lambda truth, rng: noise.gaussian(truth, rng, snr_db=0),
+    )
+
+
+def _model(name: str, model: str, *, denoise: bool) -> Method[Wrapped, Floats]:
+    return Method(name, lambda given: pdi_unwrap.unwrap(given.phase, model=model, denoise=denoise))
+
+
+def _uncorrected(given: Wrapped) -> Floats:
+    return np.asarray(given.phase + 2 * np.pi * np.rint(pdi_unwrap.predict(given.phase, model="aspp-cnn")))
+
+
+GUIDED = _model("guided, denoised", "guided", denoise=True)
+SPHERES = spoiled("spheres, salt and pepper 0.35", sphere, partial(noise.salt_and_pepper, density=0.35))
+SURFACES = spoiled(
+    "random surfaces, salt and pepper 0.25", random_surface, partial(noise.salt_and_pepper, density=0.25)
+)
+
+
+def _bath(name: str, spoil: str | None) -> Scene[tuple[Array, partial[Floats]], Floats]:
+    """The truth is the figure by branch cuts, or for spoiled maps our own without the spoiling."""
+
+    def unwrapper(wrapped: Floats, *, valid: Mask, rng: Generator) -> Floats:
+        given = getattr(noise, spoil)(wrapped, rng, density=0.35) if spoil else wrapped
+        return pdi_unwrap.unwrap(given, valid=valid, denoise=spoil is not None)
+
+    def make(rng: Generator) -> tuple[tuple[Array, partial[Floats]], Floats]:
+        frames = psi_core.read_frames(fetch(name))
+        plain = psi_core.measure(frames, wavelength_nm=BATH_NM, unwrapper=pdi_unwrap.unwrap if spoil else "goldstein")
+        return (frames, partial(unwrapper, rng=rng)), figure(plain.zernike_nm)
+
+    return Scene(f"{name}, {spoil.replace('_', ' ')} 0.35" if spoil else f"{name}, against branch cuts", make)
+
+
+SUITE = Suite(
+    "pdi",
+    "pdi-unwrap",
+    [
+        Trial(
+            "Under noise",
+            "Spheres of 128x128 have either sign, span up to 60 rad, and are off-centre by up to a tenth of the width. "
+            "Random surfaces are bicubic terrain of 20 rad from a matrix of up to 8x8. Steep terrain is 256x256 and "
+            "spans 40 rad, from up to 20x20. Salt and pepper sets pixels to -pi or pi, and impulses to random phases. "
+            "Errors are against the noise-free truth, less their median. The median filter is 5x5, on sine and cosine. "
+            "Wang, Gao and Li quote an RMSE of 0.0248 and 0.0296 rad for the first two scenes.",
+            [
+                SPHERES,
+                SURFACES,
+                spoiled("spheres, impulses 0.35", sphere, partial(noise.impulses, density=0.35)),
+                spoiled("random surfaces, impulses 0.25", random_surface, partial(noise.impulses, density=0.25)),
+                spoiled("steep terrain, -5 dB", steep, partial(noise.gaussian, snr_db=-5)),
+            ],
+            [
+                GUIDED,
+                _model("aspp-cnn, denoised", "aspp-cnn", denoise=True),
+                FLOW_DENOISED,
+                FOURIER_FILTERED,
+                MEDIAN_FILTERED,
+            ],
+            [RMSE, WRONG],
+            cases=200,
+        ),
+        Trial(
+            "The published network",
+            "Without denoising, so a spoiled pixel stays as it is, and may be wrong whatever its order. Before "
+            "correction, each pixel's order is only rounded.",
+            [
+                spoiled("spheres", sphere, lambda truth, _: noise.wrap(truth)),
+                spoiled("random surfaces", random_surface, lambda truth, _: noise.wrap(truth)),
+                spoiled("spheres, 5 dB", sphere, partial(noise.gaussian, snr_db=5)),
+                SPHERES,
+                SURFACES,
+            ],
+            [
+                Method("aspp-cnn, before correction", _uncorrected),
+                _model("aspp-cnn", "aspp-cnn", denoise=False),
+                _model("guided", "guided", denoise=False),
+                ours("goldstein"),
+            ],
+            [WRONG],
+            cases=200,
+        ),
+        Trial(
+            "A real mirror",
+            "Differences in the 36-term figure, without piston, tilt and power, of Vladimir Galogaza's mirror. Spoiled "
+            "maps are denoised, and compared with the result without the spoiling. Wang, Gao and Li quote 0.0121 waves "
+            "PV and 0.0042 RMS against commercial software.",
+            [_bath(name, spoil) for spoil in (None, "salt_and_pepper", "impulses") for name in ("bath-12", "bath-6")],
+            [
+                Method(
+                    "guided",
+                    lambda given: figure(
+                        psi_core.measure(given[0], wavelength_nm=BATH_NM, unwrapper=given[1]).zernike_nm
+                    ),
+                )
+            ],
+            [
+                Score("In PV (waves)", lambda found, truth: abs(np.ptp(found) - np.ptp(truth)) / BATH_NM, ".5f"),
+                Score("In RMS (waves)", lambda found, truth: abs(found.std() - truth.std()) / BATH_NM, ".5f"),
+                Score("RMS of the difference (nm)", lambda found, truth: (found - truth).std(), ".3f"),
+            ],
+        ),
+    ],
+    [
+        Race(
+            "Speed",
+            "Terrain, unwrapped and denoised by us and only unwrapped by scikit-image. The larger input is 4096x4096.",
+            [Heat(_large(1024), [GUIDED, SCIKIT_IMAGE], _large(4096))],
+        )
+    ],
+)

@@ -1,0 +1,1 @@
+"""Measuring one shape in a volume."""

@@ -1,0 +1,1 @@
+"""Measuring the interface between two materials in a round container."""

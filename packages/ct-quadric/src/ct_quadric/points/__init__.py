@@ -1,0 +1,1 @@
+"""Surfaces, and fitting them to points."""

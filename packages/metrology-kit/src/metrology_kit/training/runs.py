@@ -1,0 +1,45 @@
+"""What a training run is asked to do, and the folder that it does it in."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from metrology_kit.command import Group
+from metrology_kit.errors import MetrologyError
+from metrology_kit.outputs import to_json
+
+RUN = "run.json"
+"""Marks the folder, and holds what a resumed run must repeat."""
+
+
+@dataclass(frozen=True)
+class Recipe(Group):
+    """The options of `train`, for a network that answers at every pixel."""
+
+    model: str
+    """The kind of network."""
+    start: str | None = None
+    """"scratch", or a model's folder. None is the shipped model."""
+    width: float = 1.0
+    """Of the layers, against the shipped model's."""
+    batch: int = 8
+    learning_rate: float | None = None
+    seed: int = 0
+    minutes: float | None = None
+    steps: int | None = None
+
+
+def claim(folder: Path, record: Mapping[str, object]) -> None:
+    """The folder must be new, or hold this very run."""
+    if (folder / RUN).exists():
+        earlier, asked = json.loads((folder / RUN).read_bytes()), json.loads(to_json(record))
+        if changed := [key for key, value in asked.items() if earlier.get(key) != value]:
+            raise MetrologyError(
+                f"{folder} holds a run with other {', '.join(changed)}; repeat those to resume it, or choose another -o"
+            )
+    elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise MetrologyError(f"{folder} is in use, and not by a training run; choose another -o")
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / RUN).write_text(to_json(record) + "\n", encoding="utf-8")

@@ -1,0 +1,82 @@
+"""Filtered back-projection for a fan beam and a flat line detector (Kak and Slaney, section 3.4.2)."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from metrology_kit.arrays import Floats
+from metrology_kit.compiled import kernel
+
+LANES = 8
+"""Slices are back-projected side by side, in multiples of this."""
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The defaults are the paper's. The detector is as fine as the picture, once scaled to the axis."""
+
+    pixels: int = 2048
+    pixel_mm: float = 0.2 * 1650 / 1950
+    slices: int = 20
+    spacing_mm: float = 1.0
+    thickness_mm: float = 1.0
+    views: int = 360
+    source_mm: float = 1650.0
+    """From the axis."""
+
+    @property
+    def places(self) -> Floats:
+        """Of the pixels' centres and of the detector's, from the axis."""
+        return (np.arange(self.pixels) - (self.pixels - 1) / 2) * self.pixel_mm
+
+    @property
+    def angles(self) -> Floats:
+        """The source is at `source_mm` (cos, sin), and the detector runs along (-sin, cos)."""
+        return np.arange(self.views) * (2 * np.pi / self.views)
+
+
+def reconstruct(sinogram: Floats, geometry: Geometry, x: Floats | None = None, y: Floats | None = None) -> Floats:
+    """From line integrals (slice, view, detector) to attenuation per mm (slice, y, x), on the grid or at `x` by `y`."""
+    x, y = (geometry.places if each is None else each for each in (x, y))
+    filtered = np.zeros((geometry.views, geometry.pixels + 2, -(-len(sinogram) // LANES) * LANES), np.float32)
+    weight, size = geometry.source_mm / np.hypot(geometry.source_mm, geometry.places), 2 * geometry.pixels
+    lag = fft.fftfreq(size, 1 / size)
+    ramp = fft.rfft(-2 / (np.pi**2 * geometry.pixel_mm * (4 * lag**2 - 1))).real  # Shepp and Logan's
+    for index, views in enumerate(sinogram):
+        rows = fft.irfft(fft.rfft(views * weight, size) * ramp)
+        filtered[:, 1:-1, index] = rows[:, : geometry.pixels] * (np.pi / geometry.views)
+    volume = np.empty((len(sinogram), len(y), len(x)), np.float32)
+
+    def project(top: int) -> None:
+        for left in range(0, len(x), 32):
+            part = np.s_[:, top : top + 32, left : left + 32]
+            sums = _back_project(
+                filtered, geometry.angles, x[part[2]], y[part[1]], geometry.source_mm, geometry.pixel_mm
+            )
+            volume[part] = np.moveaxis(sums, 2, 0)[: len(volume)]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(project, range(0, len(y), 32)))
+    return volume
+
+
+@kernel
+def _back_project(filtered: Floats, angles: Floats, x: Floats, y: Floats, source_mm: float, pixel_mm: float) -> Floats:
+    lanes, last = filtered.shape[2], filtered.shape[1] - 1
+    sums = np.zeros((len(y), len(x), lanes), np.float32)
+    for view in range(len(angles)):
+        cosine, sine, line = np.cos(angles[view]), np.sin(angles[view]), filtered[view]
+        for r in range(len(y)):
+            for c in range(len(x)):
+                nearness = source_mm / (source_mm - x[c] * cosine - y[r] * sine)
+                place = nearness * (y[r] * cosine - x[c] * sine) / pixel_mm + last / 2
+                if 0 <= place < last:
+                    cell = np.uint64(place)
+                    upper = np.float32((place - cell) * nearness**2)
+                    lower = np.float32(nearness**2) - upper
+                    for lane in range(lanes):
+                        sums[r, c, lane] += lower * line[cell, lane] + upper * line[cell + np.uint64(1), lane]
+    return sums

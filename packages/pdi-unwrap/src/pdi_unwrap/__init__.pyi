@@ -1,0 +1,3 @@
+from .unwrapping import predict, unwrap
+
+__all__ = ["predict", "unwrap"]

@@ -1,0 +1,45 @@
+"""The `pdi-unwrap` command line: options only. The work is psi-core's, imported when it is needed."""
+
+from typing import Any
+
+from metrology_kit.command import (
+    DEFAULT_OUTPUT,
+    AsJson,
+    Finish,
+    Output,
+    WithReport,
+    make_app,
+    refusals,
+    with_options_of,
+)
+from psi_core import cli
+from psi_core.commands.settings import Analysis, Demodulation
+from psi_core.learned.cli import Denoise, Model, add_network_commands
+
+app = make_app("pdi-unwrap", "From point-diffraction interferograms to a surface report, unwrapped by a network.")
+
+
+@app.command(help=cli.measure.__doc__)
+@with_options_of(cli.measure, but="method")
+def measure(model: Model = "guided", denoise: Denoise = False, **options: Any) -> None:
+    with refusals():
+        from psi_core.commands.solvers import Learned
+        from psi_core.commands.surfaces import Frames, measure_frames
+
+        frames = Frames(Demodulation.of(options), Learned("pdi_unwrap", model, denoise))
+        measure_frames(options["inputs"], frames, Analysis.of(options), Finish.of(options))
+
+
+add_network_commands(app, "pdi_unwrap", "aspp-cnn")
+
+
+@app.command()
+def demo(output: Output = DEFAULT_OUTPUT, report: WithReport = True, as_json: AsJson = False) -> None:
+    """Simulate a dim, dusty mirror test, measure it, and compare with the truth."""
+    with refusals():
+        from metrology_sim import Bench
+        from psi_core.commands.demo import run_demo
+        from psi_core.commands.solvers import Learned
+
+        bench = Bench(step_error=0.1, airy_fill=0.6, misalignment=(0.1, -0.05), noise=0.08, dust=12, obstruction=0.2)
+        run_demo(Finish(output, report, as_json), bench, Learned("pdi_unwrap", denoise=True))

@@ -1,0 +1,65 @@
+"""The ASPP-CNN of Wang, Gao and Li, with their heads or the guided one."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from metrology_kit.training.dense import ResidualPair, convolution
+
+ORDERS = 25
+
+
+class AsppCnn(nn.Module):
+    """An encoder and decoder of residual pairs, then atrous spatial pyramid pooling. It keeps the first width."""
+
+    def __init__(self, widths: Sequence[int], rates: Sequence[int], branch: int) -> None:
+        super().__init__()
+        self.down = nn.ModuleList(ResidualPair(*pair) for pair in pairwise([widths[0], *widths]))
+        self.skips = nn.ModuleList(convolution(width, width, 1, nn.Identity) for width in widths[:-1])
+        self.narrowing = nn.ModuleList(convolution(deep, width, 1, nn.Identity) for width, deep in pairwise(widths))
+        self.up = nn.ModuleList(ResidualPair(width, width) for width in widths[:-1])
+        self.pyramid = nn.ModuleList(convolution(widths[0], branch, dilation=rate) for rate in rates)
+        self.merge = convolution(widths[0] + branch * len(rates), widths[0], 1)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        levels = [self.down[0](maps)]
+        for pair in self.down[1:]:
+            levels.append(pair(functional.max_pool2d(levels[-1], 2)))
+        maps = levels.pop()
+        for level, skip, narrow, pair in reversed(list(zip(levels, self.skips, self.narrowing, self.up, strict=True))):
+            maps = pair(skip(level) + functional.interpolate(narrow(maps), scale_factor=2.0))
+        return self.merge(torch.cat([maps, *(branch(maps) for branch in self.pyramid)], 1))  # type: ignore[no-any-return]
+
+
+class OrderNetworks(nn.Module):
+    """From wrapped phase to two maps: the softmax's expected fringe order, and the logit of lying inside a region."""
+
+    def __init__(self, widths: Sequence[int], region_widths: Sequence[int]) -> None:
+        super().__init__()
+        self.order, self.regions = (
+            nn.Sequential(convolution(1, each[0]), AsppCnn(each, (2, 4, 8), each[0] // 2), nn.Conv2d(each[0], count, 1))
+            for each, count in ((widths, ORDERS), (region_widths, 1))
+        )
+
+    def forward(self, wrapped: Tensor) -> Tensor:
+        orders = torch.arange(ORDERS, device=wrapped.device)[:, None, None] - ORDERS // 2
+        expected = (self.order(wrapped).softmax(1) * orders).sum(1, keepdim=True)
+        return torch.cat([expected, self.regions(wrapped)], 1)
+
+
+def order_loss(output: Tensor, order: Tensor) -> Tensor:
+    """RMSE of the order, but for the whole number that wrapping hides, and cross-entropy of the regions.
+
+    A pixel is inside a region if its four neighbours have its order. `order` is NaN where it is unknown.
+    """
+    known, order = order.isfinite(), order.nan_to_num()
+    count, error = known.sum((1, 2), keepdim=True).clamp(min=1), (output[:, 0] - order) * known
+    error = (error - (error.sum((1, 2), keepdim=True) / count).round()) * known
+    rmse = (error.square().sum((1, 2), keepdim=True) / count + 1e-4).sqrt().mean()
+    padded = functional.pad(order[:, None], (1, 1, 1, 1), "replicate")[:, 0]
+    neighbours = torch.stack([padded[:, :-2, 1:-1], padded[:, 2:, 1:-1], padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]])
+    inside = (neighbours == order).all(0) & known
+    return rmse + functional.binary_cross_entropy_with_logits(output[:, 1], inside.float())

@@ -1,0 +1,80 @@
+"""Estimating the noise-free phase.
+
+A map that is the true phase plus white noise is smoothed as far as cross-validation allows, and gets back any detail
+that stands clear of that noise. With no noise, nothing changes. Under light noise the unwrapped map is such a map,
+once its outliers are repaired. Under heavy noise, pixels wrap; so each round asks them how far the estimate is off
+by the sine of their misfit, which no wrap can mislead.
+"""
+
+import cv2
+import numpy as np
+
+from metrology_kit import MetrologyError
+from metrology_kit.arrays import Floats, Mask
+from metrology_kit.compiled import kernel
+from psi_core.denoising.detail import detail, noise_variance
+from psi_core.denoising.outliers import quiet_pixels, repaired, stuck
+from psi_core.denoising.splines import best_reach, smooth
+from psi_core.unwrapping.gaps import closed, extend
+
+MOST_ROUNDS = 6
+SETTLED = 0.12
+"""Radians RMS. After a change this small the sine was straight, and another round would add nothing."""
+LEAST_COHERENCE = 0.3
+WINDOW = (25, 25)
+HOPELESS, CHANCE = 1.2, 0.45
+"""Pure noise has a deviation over the splines' reach above the first, and everywhere a coherence below the second."""
+
+
+def denoised(wrapped: Floats, valid: Mask, unwrapped: Floats) -> Floats:
+    """From a map that is unwrapped but still noisy."""
+    measured = valid & ~stuck(wrapped, valid)
+    estimate = cv2.medianBlur(extend(unwrapped, measured).astype(np.float32), 5).astype(np.float64)
+    return np.where(valid, refine(unwrapped, measured, closed(valid), estimate), np.nan)
+
+
+def refine(unwrapped: Floats, measured: Mask, domain: Mask, phase: Floats) -> Floats:
+    """`phase` is a smooth estimate on `domain`, and is used up. Only `measured` pixels of `unwrapped` are consulted."""
+    phase[~domain] = 0
+    misfit = _misfit(unwrapped, phase, measured)
+    quiet = quiet_pixels(misfit, measured)
+    if np.count_nonzero(quiet) > np.count_nonzero(measured) / 2:
+        return _filtered(repaired(phase + misfit, misfit, measured, quiet, domain), domain)[0]
+    for _ in range(MOST_ROUNDS):
+        earlier = phase[::3, ::3].copy()
+        phase += _correction(misfit, measured, domain)
+        phase, error = _filtered(phase, domain)
+        if np.sqrt(np.mean((phase[::3, ::3] - earlier) ** 2)) < SETTLED:
+            break
+        misfit = _misfit(unwrapped, phase, measured)
+    if error > HOPELESS and cv2.blur(np.cos(_misfit(unwrapped, phase, measured)) * measured, WINDOW).max() < CHANCE:
+        raise MetrologyError("the map holds only noise, so there is no phase to estimate; check the light and the mask")
+    return phase
+
+
+def _filtered(noisy: Floats, domain: Mask) -> tuple[Floats, float]:
+    """Also returns the noise's deviation over the splines' reach."""
+    reach = best_reach(noisy, domain)
+    phase = smooth(noisy, domain, reach)
+    left = np.subtract(noisy, phase, out=np.empty(phase.shape, np.float32))
+    variance = noise_variance(left, domain)
+    phase += detail(left, variance) * domain
+    return phase, float(np.sqrt(variance.mean())) / reach
+
+
+def _correction(misfit: Floats, measured: Mask, domain: Mask) -> Floats:
+    """Fisher's scoring: the sine, over the local mean of the cosine by which noise and gaps weaken it."""
+    cosine, sine = cv2.polarToCart(measured.astype(np.float32), misfit)
+    coherence = cv2.blur(cosine, WINDOW)
+    if not domain.all():
+        coherence /= cv2.blur(domain.astype(np.float32), WINDOW) + 1e-6
+    return np.asarray(sine / np.maximum(coherence, LEAST_COHERENCE))
+
+
+@kernel
+def _misfit(unwrapped: Floats, phase: Floats, measured: Mask) -> Floats:
+    misfit = np.empty(phase.shape, np.float32)
+    for r in range(len(phase)):
+        for c in range(phase.shape[1]):
+            misfit[r, c] = unwrapped[r, c] - phase[r, c] if measured[r, c] else 0.0
+    return misfit

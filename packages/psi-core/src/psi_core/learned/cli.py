@@ -1,0 +1,83 @@
+"""The commands that every package with an unwrapping network has: options only."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from metrology_kit.command import (
+    DEFAULT_OUTPUT,
+    AsJson,
+    Batch,
+    Finish,
+    LearningRate,
+    Minutes,
+    ModelOutput,
+    Output,
+    Seed,
+    Start,
+    Steps,
+    Width,
+    refusals,
+    with_options_of,
+)
+from psi_core import cli
+
+Model = Annotated[str, Option(metavar="NAME|DIR", help="A shipped model, or a folder from `train`.")]
+Denoise = Annotated[bool, Option("--denoise", help="Estimate the noise-free phase, and not only its cycles.")]
+Pairs = Annotated[
+    Path | None,
+    Argument(help="Holds wrapped/NAME and truth/NAME, as TIFF or .npy in radians. Default: simulated maps."),
+]
+
+
+def add_network_commands(app: Typer, package: str, published: str) -> None:
+    """`unwrap`, `train` and `evaluate`. `published` names the model of the package's paper."""
+
+    @app.command(help=f"Unwrap maps of wrapped phase, with the model guided or {published}.")
+    @with_options_of(cli.unwrap, but="method")
+    def unwrap(model: Model = "guided", denoise: Denoise = False, **options: Any) -> None:
+        with refusals():
+            from psi_core.commands.solvers import Learned
+            from psi_core.commands.unwrapping import unwrap_files
+
+            solver = Learned(package, model, denoise)
+            unwrap_files(options["inputs"], solver, options["mask"], options["cycle"], Finish.of(options))
+
+    @app.command()
+    def train(
+        data: Pairs = None,
+        output: ModelOutput = Path("model"),
+        model: Annotated[str, Option(help=f"The network: guided or {published}.")] = "guided",
+        minutes: Minutes = None,
+        steps: Steps = None,
+        start: Start = None,
+        width: Width = 1.0,
+        batch: Batch = 8,
+        learning_rate: LearningRate = None,
+        seed: Seed = 0,
+    ) -> None:
+        """Train on your own pairs, or on simulated ones. Repeat the command to resume."""
+        options = locals()
+        with refusals():
+            from metrology_kit.training import require
+            from metrology_kit.training.runs import Recipe
+
+            require(package.replace("_", "-"))
+            import_module(f"{package}.training.run").train_unwrapper(data, output, Recipe.of(options))
+
+    @app.command()
+    def evaluate(
+        data: Pairs = None,
+        output: Output = DEFAULT_OUTPUT,
+        model: Model = "guided",
+        denoise: Denoise = False,
+        as_json: AsJson = False,
+    ) -> None:
+        """Score a model on pairs with a known truth, beside psi-core's own unwrapping."""
+        with refusals():
+            from psi_core.commands.evaluating import evaluate_model
+            from psi_core.commands.solvers import Learned
+
+            evaluate_model(data, Learned(package, model, denoise), Finish(output, as_json=as_json))
