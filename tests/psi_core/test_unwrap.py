@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from benchmarks.suites.unwrap import wrong_percent
 from metrology_kit import MetrologyError
 from metrology_sim import masks, noise, surfaces
 from psi_core import bands, unwrap
+from psi_core.learned.scores import wrong_percent
 from psi_core.unwrapping import METHODS
 from psi_core.unwrapping.flow import cancel_residues
 from psi_core.unwrapping.gaps import cells_touching

@@ -29,8 +29,12 @@ HOPELESS, CHANCE = 1.2, 0.45
 def denoised(wrapped: Floats, valid: Mask, unwrapped: Floats) -> Floats:
     """From a map that is unwrapped but still noisy."""
     measured = valid & ~stuck(wrapped, valid)
-    estimate = cv2.medianBlur(extend(unwrapped, measured).astype(np.float32), 5).astype(np.float64)
-    return np.where(valid, refine(unwrapped, measured, closed(valid), estimate), np.nan)
+    return np.where(valid, refine(unwrapped, measured, closed(valid), despeckled(unwrapped, measured)), np.nan)
+
+
+def despeckled(unwrapped: Floats, known: Mask) -> Floats:
+    """A first estimate under light noise."""
+    return cv2.medianBlur(extend(unwrapped, known).astype(np.float32), 5).astype(np.float64)
 
 
 def refine(unwrapped: Floats, measured: Mask, domain: Mask, phase: Floats) -> Floats:

@@ -25,7 +25,8 @@ def noise_variance(left: Floats, domain: Mask) -> Floats:
     if not known.any():
         return np.zeros_like(power)
     variance = cv2.medianBlur(extend(power / np.maximum(share, 0.3), known), 5)
-    return np.asarray(cv2.blur(variance, (5, 5)) / MEDIAN_OVER_MEAN)
+    # Running sums leave noise-free ground a hair below zero.
+    return np.maximum(cv2.blur(variance, (5, 5)), 0) / MEDIAN_OVER_MEAN  # type: ignore[no-any-return]
 
 
 def detail(left: Floats, variance: Floats, level: int = 0) -> Floats:

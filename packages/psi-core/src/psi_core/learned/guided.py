@@ -1,8 +1,9 @@
 """From a network's slopes to a phase.
 
-Each pixel is first averaged with its neighbours, their phases carried to it along the slopes. So dense fringes
-lose their noise and keep their contrast. The flow solver then unwraps that map, expecting those slopes, and cuts
-where the network is in doubt.
+The flow solver unwraps the map, expecting those slopes. Under heavy noise, each pixel is first averaged with its
+neighbours, their phases carried to it along the slopes, so that dense fringes lose their noise and keep their
+contrast; cuts then go where the network is in doubt. Elsewhere they go where the steps stray from the slopes, which
+shows cliffs too thin for the network to see.
 """
 
 import cv2
@@ -11,7 +12,7 @@ import numpy as np
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.compiled import kernel
 from psi_core.bands import over_bands
-from psi_core.denoising import denoised, refine
+from psi_core.denoising import denoised, despeckled, refine
 from psi_core.denoising.outliers import stuck
 from psi_core.learned.features import phasors
 from psi_core.learned.slopes import Network, predict_slopes
@@ -23,10 +24,13 @@ from psi_core.unwrapping.integrate import integrate
 from psi_core.unwrapping.jumps import ACROSS, DOWN, TAU, charges, shortest_jumps
 from psi_core.unwrapping.prices import price_expected_steps
 
-CARRIED = 0.72
+CARRIED = 0.6
 """The share of a phasor that passes one step of which the network is sure."""
-DOUBT = 1.0
+DOUBT = 0.5
 """The error in radians at which half as much passes."""
+NOISY, AREA, FILLING = 0.22, (9, 9), 0.02
+"""Noise is heavy where this share of steps strays by a radian, in an area of every third pixel. Elsewhere only
+enough passes to fill gaps."""
 BAND, MARGIN = 128, 16
 FEW, MOST, CLOSE = 5e-4, 200, 5
 """Residues for each pixel and in all, and the pixels between partners."""
@@ -42,29 +46,49 @@ def unwrap_guided(network: Network, wrapped: Floats, valid: Mask, *, denoise: bo
     if direct is not None:
         return denoised(wrapped, valid, direct) if denoise else direct
     measured, domain = valid & ~stuck(wrapped, valid), closed(valid)
-    estimate = integrate_slopes(wrapped, measured, domain, predict_slopes(network, wrapped, measured))
+    slopes = predict_slopes(network, wrapped, measured)
+    noisy = _noisy(wrapped, valid, slopes)
+    estimate = integrate_slopes(wrapped, measured, domain, slopes, noisy)
+    del slopes
     unwrapped = _rounded(wrapped, estimate, valid)
     if denoise:
+        if not noisy[valid].all():
+            np.copyto(estimate, despeckled(estimate, domain), where=~noisy)
         np.copyto(unwrapped, refine(unwrapped, measured, domain, estimate), where=valid)
     return unwrapped
 
 
-def integrate_slopes(wrapped: Floats, measured: Mask, domain: Mask, slopes: Floats) -> Floats:
-    """A smoothed, unwrapped phase on `domain`, from the pixels that are `measured`."""
-    averaged, strength = np.empty((2, *wrapped.shape), np.float32)
+def integrate_slopes(wrapped: Floats, measured: Mask, domain: Mask, slopes: Floats, noisy: Mask) -> Floats:
+    """An unwrapped phase on `domain`, from the pixels that are `measured`. It is smoothed where they are `noisy`."""
+    averaged, variance = np.empty(wrapped.shape, np.float32), np.empty((2, *wrapped.shape), np.float32)
 
     def average(band: slice) -> None:
         wider = slice(max(band.start - MARGIN, 0), band.stop + MARGIN)
         x, y = phasors(wrapped[wider], measured[wider])
+        most = np.where(noisy[wider], np.float32(CARRIED), np.float32(FILLING))
         for axis, carry in (ACROSS, _carry_across), (DOWN, _carry_down):
-            share = CARRIED / (1 + np.square(slopes[2 + axis, wider] * (1 / DOUBT)))
+            share = most / (1 + np.square(slopes[2 + axis, wider] * (1 / DOUBT)))
             carry(x, y, *cv2.polarToCart(share, slopes[axis, wider]))
         x, y = (part[band.start - wider.start : band.stop - wider.start] for part in (x, y))
         fill_angles(y.ravel(), x.ravel(), averaged[band].ravel())
-        strength[band] = cv2.magnitude(x, y)
+        variance[:, band] = (4 * np.square(slopes[2:, band]) + 1 / (x * x + y * y + np.float32(0.1))) * noisy[band]
 
     over_bands(average, wrapped.shape, BAND, heavy=True)
-    return route(averaged, domain, price_expected_steps(averaged, domain, slopes, strength))
+    return route(averaged, domain, price_expected_steps(averaged, domain, slopes, variance))
+
+
+def _noisy(wrapped: Floats, valid: Mask, slopes: Floats) -> Mask:
+    start, right, below = np.s_[:-1:3, :-1:3], np.s_[:-1:3, 1::3], np.s_[1::3, :-1:3]
+    known = valid[start] & valid[right] & valid[below]
+    if not known.any():
+        return np.zeros_like(valid)
+    strays = sum(
+        (np.cos((wrapped[end] - wrapped[start]).astype(np.float32) - slopes[axis][start]) < np.cos(1)) * known
+        for axis, end in ((ACROSS, right), (DOWN, below))
+    )
+    strayed, counted = (cv2.blur(np.float32(part), AREA) for part in (strays, 2 * known))
+    heavy = (strayed > NOISY * counted + 1e-4).view(np.uint8)
+    return np.asarray(cv2.resize(heavy, wrapped.shape[::-1], interpolation=cv2.INTER_NEAREST).view(bool))
 
 
 def _only_close_pairs(jumps: Array, valid: Mask) -> bool:

@@ -66,20 +66,23 @@ def price_steps(phase: Floats, valid: Mask, weight: Floats | None) -> Priced:
     return Priced(jumps, prices, _pure_noise(agreement, rows, columns))
 
 
-def price_expected_steps(phase: Floats, valid: Mask, slopes: Floats, strength: Floats) -> Priced:
-    """Price every step against `slopes`: the expected steps along both axes, then the mean error of each.
+def price_expected_steps(phase: Floats, valid: Mask, slopes: Floats, variance: Floats) -> Priced:
+    """Price every step against `slopes`, the expected steps along both axes, and their `variance`.
 
-    `phase` is the angle of a sum of unit phasors, whose length is `strength`.
+    Where that is 0, the steps' own scatter about the slopes takes its place.
     """
     jumps, prices = np.empty((2, *phase.shape), np.int16), np.empty((2, 2, *phase.shape), np.int32)
 
     def price_band(band: slice) -> None:
-        wider, rows = slice(band.start, band.stop + 1), band.stop - band.start
-        weakness = 1 / (np.square(strength[band]) + np.float32(0.1))
+        wider = slice(max(band.start - 2, 0), band.stop + 3)
+        own = slice(band.start - wider.start, band.stop - wider.start)
         for axis in ACROSS, DOWN:
-            step, ends = (part[:rows] for part in _steps(phase[wider], valid[wider], axis))
-            jumps[axis, band], deviation, _ = _deviations(step, slopes[axis, band], ends, False)
-            _fill_prices(deviation, 4 * np.square(slopes[2 + axis, band]) + weakness, ends, *prices[axis, :, band])
+            step, ends = _steps(phase[wider], valid[wider], axis)
+            jump, deviation, squared = _deviations(step, slopes[axis, wider], ends, False)
+            given = variance[axis, band]
+            given = given if given.all() else np.where(given > 0, given, _variance(squared)[own])
+            jumps[axis, band] = jump[own]
+            _fill_prices(deviation[own], given, ends[own], *prices[axis, :, band])
 
     over_bands(price_band, phase.shape, BAND_PIXELS // phase.shape[1] + 1, heavy=True)
     return Priced(jumps, prices, None)
