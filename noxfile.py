@@ -10,7 +10,7 @@ import nox
 nox.options.sessions = ["tests", "lint"]
 nox.options.default_venv_backend = "none"
 
-COMMANDS = ("psi-core", "pdi-unwrap", "dhm-unwrap", "pcb-detect")
+COMMANDS = ("psi-core", "pdi-unwrap", "dhm-unwrap", "pcb-detect", "ct-quadric")
 
 
 def uv(session: nox.Session, *arguments: str) -> None:

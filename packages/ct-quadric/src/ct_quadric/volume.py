@@ -50,7 +50,8 @@ def as_volume(values: ArrayLike, spacing_mm: ArrayLike | None) -> Volume:
     array = np.asarray(array[None] if array.ndim == 2 else array)
     if array.ndim != 3 or array.dtype.kind not in "buif" or min(array.shape[1:]) < 8 or not len(array):
         raise MetrologyError(
-            f"a volume is real (z, y, x), with slices of 8 voxels a side or more; got {array.dtype} of shape {array.shape}"
+            f"a volume is real (z, y, x), with slices of 8 voxels a side or more; "
+            f"got {array.dtype} of shape {array.shape}"
         )
     return Volume(array, checked_spacing(spacing_mm))
 

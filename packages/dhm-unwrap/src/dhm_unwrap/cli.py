@@ -6,17 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from dhm_unwrap.commands.settings import Settings
-from metrology_kit.command import (
-    DEFAULT_OUTPUT,
-    AsJson,
-    Finish,
-    Inputs,
-    Output,
-    Processes,
-    WithReport,
-    make_app,
-    refusals,
-)
+from metrology_kit.command import Finish, Inputs, batch, make_app, single
 from psi_core.cli import Wavelength
 from psi_core.learned.cli import Denoise, Model, add_network_commands
 
@@ -24,9 +14,10 @@ app = make_app("dhm-unwrap", "From off-axis holograms to phase and cell measurem
 
 
 @app.command()
+@batch
 def reconstruct(
+    finish: Finish,
     inputs: Inputs,
-    output: Output = DEFAULT_OUTPUT,
     reference: Annotated[Path | None, Option(help="A hologram of the bare slide.")] = None,
     wavelength_nm: Wavelength = None,
     sample_pixel_um: Annotated[float | None, Option(help="A pixel's size in the sample.")] = None,
@@ -44,29 +35,25 @@ def reconstruct(
     separate: Annotated[bool, Option("--separate", help="Numbered files are no series.")] = False,
     model: Model = "guided",
     denoise: Denoise = False,
-    report: WithReport = True,
-    as_json: AsJson = False,
-    processes: Processes = 1,
 ) -> None:
     """Find the phase of holograms, and measure their cells.
 
     A multi-page file, or files whose names differ only in their last number, are one series.
     """
     options = locals()
-    with refusals():
-        from dhm_unwrap.commands.reconstructing import reconstruct_files
-        from dhm_unwrap.optics import Optics
+    from dhm_unwrap.commands.reconstructing import reconstruct_files
+    from dhm_unwrap.optics import Optics
 
-        reconstruct_files(inputs, Settings.of(options), Optics.of(options), Finish.of(options))
+    reconstruct_files(inputs, Settings.of(options), Optics.of(options), finish)
 
 
 add_network_commands(app, "dhm_unwrap", "umnet")
 
 
 @app.command()
-def demo(output: Output = DEFAULT_OUTPUT, report: WithReport = True, as_json: AsJson = False) -> None:
+@single
+def demo(finish: Finish) -> None:
     """Simulate a hologram of cells, measure it, and compare with the truth."""
-    with refusals():
-        from dhm_unwrap.commands.demo import run_demo
+    from dhm_unwrap.commands.demo import run_demo
 
-        run_demo(Finish(output, report, as_json))
+    run_demo(finish)

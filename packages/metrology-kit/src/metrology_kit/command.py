@@ -1,11 +1,13 @@
 """What the commands have in common. It imports little, so that `--help` is quick."""
 
 import inspect
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from functools import wraps
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
@@ -22,6 +24,8 @@ Inputs = Annotated[list[str], typer.Argument(help="Files, folders or globs.", sh
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Gets one folder per result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON, not as a table.")]
 Processes = Annotated[int, typer.Option("--jobs", "-j", min=1, help="Inputs to measure at once.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Measure on this Dask cluster.")]
+Redo = Annotated[bool, typer.Option("--redo", help="Measure again what an earlier run finished.")]
 WithReport = Annotated[bool, typer.Option("--report/--no-report", help="Write the HTML report.")]
 ModelOutput = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The model's folder.")]
 Minutes = Annotated[float | None, typer.Option(help="Of training. Default: 30, unless --steps is given.")]
@@ -46,10 +50,12 @@ class Group:
 class Finish(Group):
     """Where the results go. None of it changes a figure."""
 
-    output: Path
-    report: bool = True
-    as_json: bool = False
-    processes: int = 1
+    output: Output = DEFAULT_OUTPUT
+    report: WithReport = True
+    as_json: AsJson = False
+    processes: Processes = 1
+    scheduler: Scheduler = None
+    redo: Redo = False
 
 
 def make_app(package: str, summary: str) -> typer.Typer:
@@ -76,8 +82,30 @@ def make_app(package: str, summary: str) -> typer.Typer:
     ) -> None:
         if isinstance(sys.stdout, TextIOWrapper):  # a name that the console cannot show must not end the run
             sys.stdout.reconfigure(errors="backslashreplace")
+        say_notices()
 
     return app
+
+
+def finishing(*names: str) -> Callable[[Command], Command]:
+    """Give a command these options of `Finish`, or all, in place of its parameter `finish`. Refusals end it."""
+
+    def extend(command: Command) -> Command:
+        @wraps(command)
+        def run(**options: Any) -> None:
+            with refusals():
+                command(finish=Finish(**{each.name: options.pop(each.name) for each in added}), **options)
+
+        added = [each for each in inspect.signature(Finish).parameters.values() if not names or each.name in names]
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "finish"]
+        return _with_parameters(run, [*own, *added])
+
+    return extend
+
+
+batch = finishing()
+single = finishing("output", "report", "as_json")
+scoring = finishing("output", "as_json")
 
 
 def with_options_of(other: Command, *, but: str) -> Callable[[Command], Command]:
@@ -86,12 +114,17 @@ def with_options_of(other: Command, *, but: str) -> Callable[[Command], Command]
     def extend(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
         lent = inspect.signature(other).parameters.values()
-        parameters = [each for option in lent for each in (own if option.name == but else [option])]
-        vars(command)["__signature__"] = inspect.Signature(parameters)
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        return command
+        return _with_parameters(
+            command, [each for option in lent for each in (own if option.name == but else [option])]
+        )
 
     return extend
+
+
+def _with_parameters(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
 
 
 def numbers(option: str, text: str, count: int | None = None) -> list[float]:
@@ -104,6 +137,14 @@ def numbers(option: str, text: str, count: int | None = None) -> list[float]:
         wanted = "one number" if count == 1 else f"{count or 'several'} numbers with commas between them"
         raise MetrologyError(f"{option} takes {wanted}, with a point for decimals; got {text!r}")
     return found
+
+
+def say_notices() -> None:
+    """Print what the libraries log for a person who waits, such as that they compile."""
+    logger = logging.getLogger("metrology_kit")
+    logger.setLevel(logging.INFO)
+    logger.propagate, logger.handlers = False, [logging.StreamHandler()]
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # a damaged file gets one line, which is ours
 
 
 def say_refusal(message: str) -> None:

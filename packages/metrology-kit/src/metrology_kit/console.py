@@ -1,8 +1,12 @@
 """Running a batch for a person or a script: progress, the closing table, and the exit code."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib.metadata import version
-from typing import Any, TypeAlias, TypeVar
+from itertools import chain
+from tempfile import SpooledTemporaryFile
+from typing import Any, TypeVar
 
 import typer
 from rich.console import Console
@@ -10,13 +14,13 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
-from metrology_kit.batch import Job, Outcome, Work, run_batch
+from metrology_kit.batch import Outcome, Summary, run_batch
 from metrology_kit.command import LIMIT_EXCEEDED, REFUSED, Finish, say_refusal
+from metrology_kit.jobs import Job, Work
 from metrology_kit.outputs import to_json
+from metrology_kit.overview import write_overview
 
 Item = TypeVar("Item")
-Summary: TypeAlias = Callable[[Mapping[str, Any]], Mapping[str, str]]
-"""Picks the table's cells, by heading, out of one result."""
 
 
 def result_header(tool: str, command: str, schema: int) -> dict[str, Any]:
@@ -32,20 +36,28 @@ def progress(items: Iterable[Item], doing: str, total: int) -> Iterable[Item]:
 
 def run_command(jobs: Sequence[Job], work: Work, summary: Summary, finish: Finish) -> None:
     """Results may hold `notes`, which are printed, and `exceeded`, the user's limits that they fail."""
-    outcomes = list(progress(run_batch(jobs, work, finish.output, processes=finish.processes), "Measuring", len(jobs)))
-    done = [outcome for outcome in outcomes if outcome.refusal is None]
-    if finish.as_json:
-        records = [_record(outcome) for outcome in outcomes]
-        typer.echo(to_json(records))
-    elif done:
-        _print_table(done, summary)
-        typer.echo(f"Written to {done[0].folder if len(outcomes) == 1 else finish.output}")
-    for outcome in outcomes:
-        if outcome.refusal is not None:
-            say_refusal(f"{outcome.job.name}: {outcome.refusal}")
-    if len(done) < len(outcomes):
+    done, refused = list[Outcome](), list[Outcome]()
+    with SpooledTemporaryFile(2**20, "w+") as records:  # printed when the progress bar has gone
+        for outcome in progress(run_batch(jobs, work, summary, finish), "Measuring", len(jobs)):
+            if finish.as_json:
+                records.write(("," if done or refused else "[") + "\n" + to_json(_record(outcome)))
+            short = {key: outcome.result.get(key, ()) for key in ("summary", "notes", "exceeded")}
+            (done if outcome.refusal is None else refused).append(replace(outcome, result=short))
+        if finish.as_json:
+            records.seek(0)
+            sys.stdout.writelines(chain(records, ["\n]\n"]))
+        elif done:
+            _print_table(done)
+    for outcome in refused:
+        say_refusal(f"{outcome.job.name}: {outcome.refusal}")
+    index = write_overview(finish.output, refused)
+    if done and not finish.as_json:
+        if kept := sum(outcome.kept for outcome in done):
+            typer.echo(f"{kept} of {len(jobs)} kept from an earlier run, with the same input and settings.")
+        typer.echo(f"Written to {done[0].folder if len(jobs) == 1 else index}")
+    if refused:
         raise typer.Exit(REFUSED)
-    if any(outcome.result.get("exceeded") for outcome in done):
+    if any(outcome.result["exceeded"] for outcome in done):
         raise typer.Exit(LIMIT_EXCEEDED)
 
 
@@ -55,20 +67,22 @@ def _record(outcome: Outcome) -> dict[str, object]:
     return {"name": outcome.job.name, "folder": outcome.folder, **outcome.result}
 
 
-def _print_table(outcomes: Sequence[Outcome], summary: Summary) -> None:
-    rows = [{"": outcome.folder.name, **summary(outcome.result)} for outcome in outcomes]
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
+def _print_table(outcomes: Sequence[Outcome]) -> None:
+    rows = [{"": outcome.folder.name, **outcome.result["summary"]} for outcome in outcomes]
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
     if len(rows) == 1:  # one result reads better down the page
-        lines = [list(pair) for pair in rows[0].items()]
-    table = Table(*lines[0], box=None, pad_edge=False) if len(rows) > 1 else Table.grid(padding=(0, 2))
-    for line in lines[len(rows) > 1 :]:
+        table, lines = Table.grid(padding=(0, 2)), [list(pair) for pair in rows[0].items()]
+    else:
+        table = Table(*headings, box=None, pad_edge=False)
+        lines = [[row.get(heading, "") for heading in headings] for row in rows]
+    for line in lines:
         table.add_row(*map(Text, line))
     console = Console()
     Console(width=console.width if console.is_terminal else 1000).print(table)
 
     remarks: dict[str, list[str]] = {}
     for outcome in outcomes:
-        for remark in (*outcome.result.get("notes", ()), *outcome.result.get("exceeded", ())):
+        for remark in (*outcome.result["notes"], *outcome.result["exceeded"]):
             remarks.setdefault(remark, []).append(outcome.folder.name)
     for remark, names in remarks.items():
         typer.echo(remark if len(names) == len(outcomes) else f"{', '.join(names)}: {remark}")

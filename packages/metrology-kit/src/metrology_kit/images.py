@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,16 @@ def read_image(path: Path) -> Array:
     if first is None or next(pages, None) is not None:
         raise MetrologyError(f"{path} must hold one picture, but has {'none' if first is None else 'several pages'}")
     return first
+
+
+def has_pages(path: Path) -> bool:
+    """Whether it holds several. A damaged file does not, and whoever reads it says what is wrong."""
+    if path.suffix.lower() not in (".tif", ".tiff", ".npy"):
+        return False
+    try:
+        return len(list(islice(read_pages(path), 2))) > 1
+    except MetrologyError:
+        return False
 
 
 def displayed_size(path: Path) -> tuple[int, int]:

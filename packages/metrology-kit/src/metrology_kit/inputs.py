@@ -9,7 +9,7 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from metrology_kit.errors import MetrologyError
-from metrology_kit.outputs import is_result_folder
+from metrology_kit.outputs import is_overview, is_result_folder
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
@@ -32,10 +32,24 @@ def expand(arguments: Iterable[str | Path]) -> list[Path]:
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """A folder's own files with these endings in any case, without hidden ones."""
+    """A folder's own files with these endings in any case, without hidden ones and a batch's summary."""
+    named = (path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != ".")
+    return in_natural_order(path for path in named if path.is_file() and not is_overview(path))
+
+
+def subfolders_of(folder: Path) -> list[Path]:
+    """Without hidden ones."""
     return in_natural_order(
-        path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "." and path.is_file()
+        path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__MACOSX"))
     )
+
+
+def input_folders(folder: Path) -> list[Path]:
+    """Its subfolders, but for earlier results and links that lead back."""
+    here = folder.resolve()
+    return [
+        each for each in subfolders_of(folder) if not (is_result_folder(each) or here.is_relative_to(each.resolve()))
+    ]
 
 
 def folders_of_files(folder: Path, suffixes: Collection[str]) -> list[list[Path]]:
@@ -68,8 +82,7 @@ def folder_of(file: Path) -> Path:
 def _groups(folder: Path, suffixes: Collection[str]) -> list[list[Path]]:
     if own := files_in(folder, suffixes):
         return [own]
-    below = in_natural_order(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
-    return [group for path in below if not is_result_folder(path) for group in _groups(path, suffixes)]
+    return [group for path in input_folders(folder) for group in _groups(path, suffixes)]
 
 
 def numbering_gap(paths: Sequence[Path]) -> str | None:

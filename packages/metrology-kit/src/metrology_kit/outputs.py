@@ -2,16 +2,19 @@
 
 import csv
 import json
+import os
 import shutil
-import tempfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from metrology_kit.errors import MetrologyError
 
-RESULT = "result.json"
+RESULT, SUMMARY, INDEX = "result.json", "summary.csv", "index.html"
+OVERVIEW_STARTS = b"\xef\xbb\xbfresult,status,source,", b"<!doctype html><!-- Metrology Suite index -->"
 
 
 def to_json(content: object) -> str:
@@ -52,35 +55,59 @@ def is_result_folder(folder: Path) -> bool:
     return bool(stored_result(folder))
 
 
-def is_free_for(folder: Path, source: Path) -> bool:
-    """Whether results of `source` may go there: it is new, empty, or holds earlier results of the same input."""
-    if not folder.exists():
-        return True
-    return folder.is_dir() and (not any(folder.iterdir()) or stored_result(folder).get("source") == str(source))
+def is_overview(path: Path) -> bool:
+    """Whether it is a summary or an index page that a batch wrote."""
+    if not (path.name.startswith(("summary", "index")) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        return file.read(80).startswith(OVERVIEW_STARTS)
 
 
 @contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """A scratch folder beside `folder`, so that a failed run leaves nothing half written."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".staging-", dir=folder.parent))
+def staging(target: Path) -> Iterator[Path]:
+    """A scratch folder beside `target`, so that a failed run leaves nothing half written."""
+    scratch = target.with_name(f"{_staging_name(target)}-{uuid4().hex[:12]}")
+    scratch.mkdir(parents=True)
     try:
         yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def publish(scratch: Path, folder: Path, result: Mapping[str, object]) -> dict[str, Any]:
-    """Move the staged files and `result` into `folder`, replacing only what an earlier run wrote."""
+def clear_staging(output: Path, targets: Iterable[Path]) -> None:
+    """Remove what a killed run left for these targets, but not what another run is writing."""
+    names = {_staging_name(target) for target in (*targets, output / INDEX)}
+    for path in output.glob(".staging-*"):
+        if path.name.rpartition("-")[0] in names:
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _staging_name(target: Path) -> str:
+    return f".staging-{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def publish(
+    scratch: Path, folder: Path, result: Mapping[str, object], summary: Callable[[Any], Mapping[str, str]]
+) -> dict[str, Any]:
+    """Move the staged files and `result` into `folder`, replacing only what an earlier run wrote.
+
+    A new folder appears whole. In an old one, result.json says `unfinished` while the files are exchanged.
+    """
     names = sorted(path.name for path in scratch.iterdir())
     earlier = {Path(name).name for name in stored_result(folder).get("files", [])}
     if foreign := [name for name in names if name not in earlier and (folder / name).exists()]:
         raise MetrologyError(f"{folder / foreign[0]} is not from an earlier run; move it, or choose another -o")
-    text = to_json({**result, "files": names})
-    (scratch / RESULT).write_text(text + "\n", encoding="utf-8")
-    folder.mkdir(exist_ok=True)
-    for name in (*names, RESULT):
-        (scratch / name).replace(folder / name)
+    stored: dict[str, Any] = json.loads(to_json({**result, "files": names}))
+    stored["summary"] = summary(stored)
+    (scratch / RESULT).write_text(to_json(stored) + "\n", encoding="utf-8")
+    if not folder.exists():
+        scratch.rename(folder)
+        return stored
+    mark = {key: stored[key] for key in ("schema", "tool", "source")} | {"unfinished": True}
+    (scratch / ".mark").write_text(to_json(mark | {"files": sorted(earlier.union(names))}), encoding="utf-8")
+    (scratch / ".mark").replace(folder / RESULT)
     for name in earlier.difference(names):
         (folder / name).unlink(missing_ok=True)
-    return dict(json.loads(text))
+    for name in (*names, RESULT):
+        (scratch / name).replace(folder / name)
+    return stored

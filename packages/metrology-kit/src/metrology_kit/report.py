@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,9 +71,17 @@ class Report:
     failures: Sequence[str] = ()
 
     def write(self, path: Path) -> None:
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("metrology_kit"), autoescape=True, trim_blocks=True, lstrip_blocks=True
-        )
-        environment.tests["picture"] = lambda part: isinstance(part, Picture)
-        page = environment.get_template("report.html").render(report=self)
-        path.write_text(page, encoding="utf-8", errors="replace")
+        render("report.html", path, report=self, title=self.title)
+
+
+def render(template: str, path: Path, **content: object) -> None:
+    path.write_text(_templates().get_template(template).render(content), encoding="utf-8", errors="replace")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("metrology_kit"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.tests["picture"] = lambda part: isinstance(part, Picture)
+    return environment

@@ -6,20 +6,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 from metrology_kit.command import (
-    DEFAULT_OUTPUT,
-    AsJson,
     Finish,
     Inputs,
     LearningRate,
     Minutes,
     ModelOutput,
-    Output,
-    Processes,
     Seed,
     Steps,
-    WithReport,
+    batch,
     make_app,
     refusals,
+    scoring,
+    single,
 )
 from pcb_detect.settings import Inspection, Recipe
 
@@ -32,24 +30,21 @@ TracePx = Annotated[float | None, Option(help="The traces' width, which sets the
 
 
 @app.command()
+@batch
 def detect(
+    finish: Finish,
     inputs: Inputs,
-    output: Output = DEFAULT_OUTPUT,
     golden: Annotated[Path | None, Option(help="A photo of a good board of the same design.")] = None,
     model: Model = None,
     min_score: MinScore = None,
     trace_px: TracePx = None,
     fail_on_defect: Annotated[bool, Option("--fail-on-defect", help="Exit with 1 if a board has a defect.")] = False,
-    report: WithReport = True,
-    as_json: AsJson = False,
-    processes: Processes = 1,
 ) -> None:
     """Judge each board, and list its defects."""
     options = locals()
-    with refusals():
-        from pcb_detect.commands.detecting import detect_files
+    from pcb_detect.commands.detecting import detect_files
 
-        detect_files(inputs, Inspection.of(options), Finish.of(options))
+    detect_files(inputs, Inspection.of(options), finish)
 
 
 @app.command()
@@ -85,28 +80,27 @@ def train(
 
 
 @app.command()
+@scoring
 def evaluate(
+    finish: Finish,
     data: Data,
-    output: Output = DEFAULT_OUTPUT,
     model: Model = None,
     iou: Annotated[float, Option(help="For AP and recall; DeepPCB's makers use 0.33.")] = 0.5,
     min_score: MinScore = None,
     trace_px: TracePx = None,
     templates: Annotated[bool, Option("--templates", help="Use DeepPCB's templates as golden boards.")] = False,
-    as_json: AsJson = False,
 ) -> None:
     """Score a model on labelled pictures."""
-    with refusals():
-        from pcb_detect.commands.evaluating import evaluate_model
+    from pcb_detect.commands.evaluating import evaluate_model
 
-        inspection = Inspection(model, None, min_score, trace_px)
-        evaluate_model(data, inspection, iou, templates, Finish(output, as_json=as_json))
+    inspection = Inspection(model, None, min_score, trace_px)
+    evaluate_model(data, inspection, iou, templates, finish)
 
 
 @app.command()
-def demo(output: Output = DEFAULT_OUTPUT, report: WithReport = True, as_json: AsJson = False) -> None:
+@single
+def demo(finish: Finish) -> None:
     """Render a board with defects, inspect it, and compare with the truth."""
-    with refusals():
-        from pcb_detect.commands.demo import run_demo
+    from pcb_detect.commands.demo import run_demo
 
-        run_demo(Finish(output, report, as_json))
+    run_demo(finish)

@@ -2,16 +2,7 @@
 
 from typing import Any
 
-from metrology_kit.command import (
-    DEFAULT_OUTPUT,
-    AsJson,
-    Finish,
-    Output,
-    WithReport,
-    make_app,
-    refusals,
-    with_options_of,
-)
+from metrology_kit.command import Finish, make_app, refusals, single, with_options_of
 from psi_core import cli
 from psi_core.commands.settings import Analysis, Demodulation
 from psi_core.learned.cli import Denoise, Model, add_network_commands
@@ -34,12 +25,12 @@ add_network_commands(app, "pdi_unwrap", "aspp-cnn")
 
 
 @app.command()
-def demo(output: Output = DEFAULT_OUTPUT, report: WithReport = True, as_json: AsJson = False) -> None:
+@single
+def demo(finish: Finish) -> None:
     """Simulate a dim, dusty mirror test, measure it, and compare with the truth."""
-    with refusals():
-        from metrology_sim import Bench
-        from psi_core.commands.demo import run_demo
-        from psi_core.commands.solvers import Learned
+    from metrology_sim import Bench
+    from psi_core.commands.demo import run_demo
+    from psi_core.commands.solvers import Learned
 
-        bench = Bench(step_error=0.1, airy_fill=0.6, misalignment=(0.1, -0.05), noise=0.08, dust=12, obstruction=0.2)
-        run_demo(Finish(output, report, as_json), bench, Learned("pdi_unwrap", denoise=True))
+    bench = Bench(step_error=0.1, airy_fill=0.6, misalignment=(0.1, -0.05), noise=0.08, dust=12, obstruction=0.2)
+    run_demo(finish, bench, Learned("pdi_unwrap", denoise=True))

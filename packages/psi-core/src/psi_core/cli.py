@@ -5,17 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from metrology_kit.command import (
-    DEFAULT_OUTPUT,
-    AsJson,
-    Finish,
-    Inputs,
-    Output,
-    Processes,
-    WithReport,
-    make_app,
-    refusals,
-)
+from metrology_kit.command import Finish, Inputs, batch, make_app, single
 from psi_core.commands.settings import Analysis, Demodulation
 
 app = make_app("psi-core", "From interferograms to a surface report.")
@@ -44,10 +34,11 @@ Method = Annotated[str, Option(help="Unwrapping: auto, goldstein, quality, dct o
 
 
 @app.command()
+@batch
 def measure(
+    finish: Finish,
     inputs: Inputs,
     wavelength_nm: Wavelength = None,
-    output: Output = DEFAULT_OUTPUT,
     steps_deg: Annotated[
         str | None, Option(help="One increment (90) or each frame's shift (0,85,170). Default: estimated.")
     ] = None,
@@ -74,28 +65,23 @@ def measure(
     max_pvr_nm: MaxPvr = None,
     max_rms_nm: MaxRms = None,
     title: Title = None,
-    report: WithReport = True,
-    as_json: AsJson = False,
-    processes: Processes = 1,
 ) -> None:
     """Measure a surface from camera frames.
 
     A folder of pictures, or a multi-page file, is one measurement. One picture alone needs tilt fringes.
     """
     options = locals()
-    with refusals():
-        from psi_core.commands.solvers import Classical
-        from psi_core.commands.surfaces import Frames, measure_frames
+    from psi_core.commands.solvers import Classical
+    from psi_core.commands.surfaces import Frames, measure_frames
 
-        measure_frames(
-            inputs, Frames(Demodulation.of(options), Classical(method)), Analysis.of(options), Finish.of(options)
-        )
+    measure_frames(inputs, Frames(Demodulation.of(options), Classical(method)), Analysis.of(options), finish)
 
 
 @app.command()
+@batch
 def analyze(
+    finish: Finish,
     inputs: Inputs,
-    output: Output = DEFAULT_OUTPUT,
     unit: Annotated[str | None, Option(help="Of a TIFF or .npy that states none: nm, um, mm, m or waves.")] = None,
     wavelength_nm: Wavelength = None,
     pupil: PupilText = None,
@@ -114,44 +100,37 @@ def analyze(
     max_pvr_nm: MaxPvr = None,
     max_rms_nm: MaxRms = None,
     title: Title = None,
-    report: WithReport = True,
-    as_json: AsJson = False,
-    processes: Processes = 1,
 ) -> None:
     """Report on maps of heights: Zygo, 4D, CODE V, TIFF or .npy."""
     options = locals()
-    with refusals():
-        from psi_core.commands.surfaces import analyze_maps
+    from psi_core.commands.surfaces import analyze_maps
 
-        analyze_maps(inputs, unit, Analysis.of(options), Finish.of(options))
+    analyze_maps(inputs, unit, Analysis.of(options), finish)
 
 
 @app.command()
+@batch
 def unwrap(
+    finish: Finish,
     inputs: Inputs,
-    output: Output = DEFAULT_OUTPUT,
     method: Method = "auto",
     mask: MaskFile = None,
     cycle: Annotated[
         float | None, Option(help="One cycle in the file's values: 360, 1, or 256 for grey levels. Default: 2 pi.")
     ] = None,
-    report: WithReport = True,
-    as_json: AsJson = False,
-    processes: Processes = 1,
 ) -> None:
     """Unwrap maps of wrapped phase."""
     options = locals()
-    with refusals():
-        from psi_core.commands.solvers import Classical
-        from psi_core.commands.unwrapping import unwrap_files
+    from psi_core.commands.solvers import Classical
+    from psi_core.commands.unwrapping import unwrap_files
 
-        unwrap_files(inputs, Classical(method), mask, cycle, Finish.of(options))
+    unwrap_files(inputs, Classical(method), mask, cycle, finish)
 
 
 @app.command()
-def demo(output: Output = DEFAULT_OUTPUT, report: WithReport = True, as_json: AsJson = False) -> None:
+@single
+def demo(finish: Finish) -> None:
     """Simulate a mirror test, measure it, and compare with the truth."""
-    with refusals():
-        from psi_core.commands.demo import run_demo
+    from psi_core.commands.demo import run_demo
 
-        run_demo(Finish(output, report, as_json))
+    run_demo(finish)

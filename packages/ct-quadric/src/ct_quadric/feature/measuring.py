@@ -47,7 +47,8 @@ def measure_feature(
     start, size = np.ravel(near_mm).astype(np.float64), volume.size * volume.pitch
     if start.shape != (3,) or not ((start >= -volume.pitch / 2) & (start <= size)).all():
         raise MetrologyError(
-            f"near_mm is x, y, z within the volume, which spans {size[0]:g} x {size[1]:g} x {size[2]:g} mm; got {start.tolist()}"
+            f"near_mm is x, y, z within the volume, which spans {size[0]:g} x {size[1]:g} x {size[2]:g} mm; "
+            f"got {start.tolist()}"
         )
     flat, voxel = len(volume.values) == 1, volume.pitch.min() if len(volume.values) > 1 else volume.pitch[:2].min()
     if flat and shape != "cylinder":

@@ -1,5 +1,6 @@
 """Volumes from files."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ct_quadric.formats.slices import read_slices, read_tiff
 from ct_quadric.volume import Volume, checked_spacing
 from metrology_kit import MetrologyError, images
 from metrology_kit.errors import decoding
-from metrology_kit.inputs import files_in
+from metrology_kit.inputs import files_in, in_natural_order
 
 READERS = {
     **dict.fromkeys([".tif", ".tiff"], read_tiff),
@@ -25,7 +26,7 @@ SUFFIXES = (*READERS, ".npy", *RAW)
 
 
 def read_volume(
-    path: str | Path,
+    path: str | Path | Sequence[Path],
     *,
     spacing_mm: ArrayLike | None = None,
     shape: tuple[int, ...] | None = None,
@@ -34,21 +35,27 @@ def read_volume(
     """Read a TIFF stack, a folder of slices, DICOM (a folder or a zip), NRRD, MetaImage, .npy or raw.
 
     Args:
+        path: A file or a folder, or the slices' files.
         spacing_mm: (z, y, x) or one number, in place of what the file states.
         shape: (z, y, x) of a raw file.
         dtype: Of a raw file, such as "uint16", or ">f4" for big-endian floats.
     """
-    path = Path(path).expanduser()
+    files = [] if isinstance(path, str | Path) else in_natural_order(map(Path, path))
+    path = Path(path).expanduser() if isinstance(path, str | Path) else files[0].parent
     if not path.exists():
         raise MetrologyError(f"{path} matches no file or folder; check the path")
     with decoding(path, "a volume"):
-        volume = _read(path, shape, dtype)
+        volume = _read_files(path, files) if files else _read(path, shape, dtype)
     values = volume.values[None] if volume.values.ndim == 2 else volume.values
     if values.ndim != 3 or values.dtype.kind not in "buif":
         raise MetrologyError(f"{path} holds {values.dtype} of shape {values.shape}; a volume is real (z, y, x)")
     return replace(
         volume, values=values, spacing_mm=volume.spacing_mm if spacing_mm is None else checked_spacing(spacing_mm)
     )
+
+
+def _read_files(folder: Path, files: Sequence[Path]) -> Volume:
+    return read_dicom(folder, files) if any(map(is_dicom, files)) else read_slices(files)
 
 
 def _read(path: Path, shape: tuple[int, ...] | None, dtype: str | None) -> Volume:

@@ -1,7 +1,7 @@
 """A DICOM series in a folder or a zip. Order and spacing come from the slices' positions."""
 
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -31,9 +31,9 @@ def is_dicom(path: Path) -> bool:
         return file.read(132)[128:] == b"DICM"
 
 
-def read_dicom(path: Path) -> Volume:
+def read_dicom(path: Path, files: Sequence[Path] = ()) -> Volume:
     """Files that are no image of the series, such as structure sets and scouts, are passed over."""
-    with _openers(path) as openers:
+    with _openers(path, files) as openers:
         slices = _one_series(path, openers)
         first = slices[0][2]
         axes = np.reshape(np.array(first.ImageOrientationPatient, float), (2, 3))
@@ -55,7 +55,7 @@ def read_dicom(path: Path) -> Volume:
 
 
 @contextmanager
-def _openers(path: Path) -> Iterator[dict[str, Opener]]:
+def _openers(path: Path, files: Sequence[Path]) -> Iterator[dict[str, Opener]]:
     if path.suffix.lower() == ".zip" and path.is_file():
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
@@ -63,7 +63,7 @@ def _openers(path: Path) -> Iterator[dict[str, Opener]]:
                 raise MetrologyError(f"{path} is past the limit of {MOST_FILES:,} files of 4 GiB each")
             yield {member.filename: partial(archive.open, member) for member in members}
     else:
-        files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
+        files = files or ([file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path])
         yield {str(file): partial(file.open, "rb") for file in files}
 
 
@@ -87,7 +87,8 @@ def _one_series(path: Path, openers: dict[str, Opener]) -> list[tuple[str, Opene
         raise MetrologyError(f"{path} holds no slices: neither DICOM images with a position, nor two or more pictures")
     if len(ranked) > 1 and len(ranked[1]) > min(3, len(ranked[0]) // 2):
         raise MetrologyError(
-            f"{path} holds {len(ranked)} series, of {len(ranked[0])} and {len(ranked[1])} slices; give one of them alone"
+            f"{path} holds {len(ranked)} series, of {len(ranked[0])} and {len(ranked[1])} slices; "
+            "give one of them alone"
         )
     return ranked[0]
 

@@ -1,6 +1,7 @@
 """Raw voxels, alone or behind a NRRD or MetaImage header."""
 
 import bz2
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -44,7 +45,8 @@ def read_raw(path: Path, shape: tuple[int, ...], dtype: np.dtype[Any], offset: i
     offset = max(held - wanted, 0) if offset == -1 else offset
     if not 0 <= held - offset - wanted <= 2 * bool(offset):  # a header's writer may end with a new line
         raise MetrologyError(
-            f"{path} holds {held - offset:,} bytes of voxels, but {shape} of {dtype} are {wanted:,}; check the shape and type"
+            f"{path} holds {held - offset:,} bytes of voxels, but {shape} of {dtype} are {wanted:,}; "
+            "check the shape and type"
         )
     return np.memmap(path, dtype, "r", offset, shape)
 
@@ -98,6 +100,15 @@ def read_metaimage(path: Path) -> Volume:
     return Volume(
         values, _spacing(list(map(float, header.get("ElementSpacing", header.get("ElementSize", "")).split())))
     )
+
+
+def data_files(path: Path) -> tuple[Path, ...]:
+    """Those that it names, if it is a header that stands alone."""
+    if path.suffix.lower() not in (".nhdr", ".mhd"):
+        return ()
+    with path.open(encoding="utf-8", errors="replace") as file:
+        names = re.findall(r"^(?:ElementDataFile *=|data ?file:) *(.*\S)", file.read(PIECE), re.M)
+    return tuple(path.parent / name.replace("\\", "/") for name in names if "\0" not in name)
 
 
 def _inflater() -> Any:

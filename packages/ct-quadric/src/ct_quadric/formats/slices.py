@@ -10,7 +10,7 @@ from ct_quadric.formats.storage import millimetres, room_for
 from ct_quadric.volume import Spacing, Volume, check_voxels
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array
-from metrology_kit.images import read_image, read_pages
+from metrology_kit.images import SUFFIXES, has_pages, read_image, read_pages
 from metrology_kit.inputs import numbering_gap
 
 
@@ -31,6 +31,11 @@ def read_tiff(path: Path) -> Volume:
     )
 
 
+def is_slice(path: Path) -> bool:
+    """Whether it is a picture of one page. A damaged one counts, so that its volume is refused."""
+    return path.suffix.lower() in SUFFIXES and not has_pages(path)
+
+
 def read_slices(files: Sequence[Path]) -> Volume:
     """They state no spacing between them."""
     if gap := numbering_gap(files):
@@ -47,7 +52,8 @@ def _stacked(source: Path, pages: Iterable[tuple[str, Array]], count: int) -> Ar
         values = room_for(source, (count, *grey.shape), grey.dtype) if values is None else values
         if (grey.shape, grey.dtype) != (values.shape[1:], values.dtype):
             raise MetrologyError(
-                f"{name} of {source} is {grey.dtype} of shape {grey.shape}, unlike the first slice; keep only the slices there"
+                f"{name} of {source} is {grey.dtype} of shape {grey.shape}, unlike the first slice; "
+                "keep only the slices there"
             )
         values[index] = grey
     if values is None:

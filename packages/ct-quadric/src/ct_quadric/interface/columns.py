@@ -12,7 +12,7 @@ from metrology_kit import MetrologyError
 from metrology_kit.arrays import Floats
 
 MOST_SLICES = 96
-WALL_MARGIN = 4.0
+WALL_MARGIN = 3.0
 """Voxels next to the wall, which its blur reaches."""
 
 
@@ -29,6 +29,13 @@ class Columns:
     @property
     def step(self) -> float:
         return float(self.levels[1] - self.levels[0])
+
+    def tamed(self) -> Self:
+        """With pores and streaks cut down to what a usual column holds."""
+        about = self.values - np.median(self.values, 0)
+        limit = 1.5 * np.median(np.abs(about).max(0))
+        about = about.clip(-limit, limit)
+        return replace(self, values=about - about.mean(0))
 
     def pooled(self, across: int) -> Self:
         """Means over the squares of a grid with so many `across`."""

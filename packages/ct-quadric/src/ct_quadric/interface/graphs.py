@@ -24,10 +24,12 @@ FAMILIES = {
     "paraboloid": _tied((3, 5)),
     "spheroid": _tied((3, 5), (6,)),
     "elliptic paraboloid": _tied((3,), (4,), (5,)),
+    "tilted paraboloid": _tied((3, 5), (7,), (8,)),
     "ellipsoid": _tied((3,), (4,), (5,), (6,)),
+    "tilted spheroid": _tied((3, 5), (6,), (7,), (8,)),
     "quadric": _tied((3,), (4,), (5,), (6,), (7,), (8,)),
 }
-"""A column for each free parameter. All but the sphere and the general quadric have an axis along z."""
+"""A column for each free parameter. The tilted shapes hold to first order in the tilt."""
 RIM = np.exp(2j * np.pi * np.arange(72) / 72)
 DISC = np.sqrt((np.arange(1500) + 0.5) / 1500) * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(1500))
 """Evenly spread places, as u + i v."""
@@ -47,7 +49,7 @@ class Graph:
 
     def rises(self, places: Floats) -> Floats:
         """The levels' derivatives by each term, (9, n)."""
-        (w, root), u, v, c = self._solved(places), places.real, places.imag, self.terms
+        (w, root), u, v = self._solved(places), places.real, places.imag
         return self.radius * np.array([root, u, v, u * u, u * v, v * v, w * w, u * w, v * w]) / root
 
     def slopes(self, places: Floats) -> Floats:
@@ -67,6 +69,24 @@ class Graph:
         factor = 1 + by_mm / self.radius
         return replace(self, terms=self.terms * factor ** np.repeat([-1, 0, 1], [1, 2, 6]), radius=self.radius + by_mm)
 
+    def shifted(self, by_mm: Floats) -> Self:
+        return replace(self, terms=self.terms + np.eye(9)[0] * by_mm[2] / self.radius, center=self.center + by_mm[:2])
+
+    def stretched(self, factor: float) -> Self:
+        """More curved by this factor."""
+        return replace(self, terms=self.terms * np.repeat([1, factor], [3, 6]))
+
+    def towards(self, terms: Floats, share: float) -> Self:
+        return replace(self, terms=self.terms + share * (terms - self.terms))
+
+    def nearest_in(self, family: Floats) -> Self:
+        """The member of a family that has much the same levels."""
+        graph, wanted = replace(self, terms=family @ np.linalg.lstsq(family, self.terms)[0]), self.levels(DISC[::5])
+        for _ in range(3):
+            step = np.linalg.lstsq(graph.rises(DISC[::5]).T @ family, wanted - graph.levels(DISC[::5]), 1e-6)[0]
+            graph = replace(graph, terms=graph.terms + family @ step)
+        return graph
+
     def surface(self, shape: str) -> Surface:
         c, origin = self.terms, np.append(self.center, self.radius * self.terms[0])
         if shape == "plane":
@@ -75,7 +95,7 @@ class Graph:
         quadric = Quadric(origin, np.eye(3), np.array([*c[[3, 5, 6, 4, 7, 8]] / self.radius, c[1], c[2], -1, 0]))
         if shape == "sphere":
             return quadric.as_sphere()
-        return quadric.as_paraboloid().settled(origin) if shape.endswith("paraboloid") else quadric
+        return quadric.as_paraboloid().settled(origin) if not c[6:].any() else quadric
 
     def figures(self) -> Figures:
         """The apex is the point that lies farthest, along z, from the rim's least-squares plane."""

@@ -1,8 +1,8 @@
 """Fitting a graph to the grey values themselves.
 
 A voxel is its column's own level, plus the contrast times the share of it that lies below the graph. That level takes
-up cupping, rings and streaks. The contrast changes with the radius, since the beam hardens, and each side has a slow
-trend along z for what the interface's own shadow adds.
+up cupping, rings and streaks. The contrast follows the chord that touches the column's ring, since the beam
+hardens along it. Each side has a slow trend along z for what the interface's own shadow adds.
 """
 
 from dataclasses import dataclass, replace
@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 
 from ct_quadric.interface.columns import Columns
-from ct_quadric.interface.graphs import Graph
+from ct_quadric.interface.graphs import RIM, Graph
 from metrology_kit.arrays import Floats
 from metrology_kit.compiled import inlined, kernel
 
-CONTRASTS, TRENDS = 3, 4
+CONTRASTS, TRENDS = 3, 2
 LINEAR = CONTRASTS + TRENDS
 LEAST_BLUR = 0.04
 """In slices."""
@@ -38,17 +38,21 @@ class GreyFit:
     weight: Floats
     """Of each voxel."""
 
-    def linearised(self, columns: Columns, family: Floats) -> "Linearised":
+    def linearised(self, columns: Columns, family: Floats, lift: Floats | float = 0.0) -> "Linearised":
+        """`lift` raises each column's step, in slices."""
         graph, step = self.graph, columns.step
-        heights = (graph.levels(columns.places) - columns.levels[0]) / step
+        sag = columns.width_mm**2 / 12 * (graph.terms[3] + graph.terms[5]) / graph.radius  # within one column
+        heights = (graph.levels(columns.places) + sag - columns.levels[0]) / step + lift
         smear = (np.abs(graph.slopes(columns.places)) * columns.width_mm / step) ** 2 / 12
+        chords = np.sqrt(1 - np.abs(columns.places) ** 2)
+        span = np.append(heights, (graph.levels(RIM) - columns.levels[0]) / step)
         parts = _parts(
-            heights, smear + self.blur**2, np.abs(columns.places) ** 2, self.linear, self.weight, columns.values
+            heights, span.min(), span.max(), smear + self.blur**2, chords, self.linear, self.weight, columns.values
         )
         return Linearised(parts, family.T @ graph.rises(columns.places) / step, self.weight)
 
-    def refined(self, columns: Columns, family: Floats, rounds: int) -> Self:
-        """Gauss and Newton's descent within a family, with outliers weighed anew in each round."""
+    def refined(self, columns: Columns, family: Floats, rounds: int, *, reweigh: bool = False) -> Self:
+        """Gauss and Newton's descent within a family. With `reweigh`, outliers lose their weight in each round."""
         fit, count = self, family.shape[1]
         for _ in range(rounds):
             state = fit.linearised(columns, family)
@@ -60,7 +64,7 @@ class GreyFit:
             )
             graph = replace(fit.graph, terms=fit.graph.terms + family @ change[:count])
             fit = replace(fit, graph=graph, blur=float(np.sqrt(variance)), linear=fit.linear + change[count + 1 :])
-            if moved < 0.3:
+            if reweigh and moved < 0.3:
                 fit = replace(fit, weight=_weights(state.misfit, fit.linear[0]))
             if moved < 2e-3:
                 break
@@ -86,6 +90,10 @@ class Linearised:
     def misfit(self) -> Floats:
         return np.asarray(self.parts[-1])
 
+    @property
+    def cost(self) -> float:
+        return float(np.sum(self.weight * self.misfit**2, dtype=np.float64))
+
     def solve(self) -> Floats:
         inverse, slope = self.normal()
         return np.asarray(inverse @ slope)
@@ -98,10 +106,9 @@ class Linearised:
         whole = np.block(
             [[self.rises * by_height[0] @ self.rises.T, cross], [cross.T, (rest * self.weight.ravel()) @ rest.T]]
         )
-        scale = np.sqrt(whole.diagonal()[:-1]) + 1e-30
-        return np.linalg.pinv(whole[:-1, :-1] / scale / scale[:, None], 1e-7, hermitian=True) / scale / scale[
-            :, None
-        ], whole[:-1, -1]
+        scale = np.sqrt(np.where(whole.diagonal() > 0, whole.diagonal(), np.inf)[:-1])
+        scales = np.outer(scale, scale)
+        return np.linalg.pinv(whole[:-1, :-1] / scales, 1e-7, hermitian=True) / scales, whole[:-1, -1]
 
     def covariance(self) -> Floats:
         """Of the graph's parameters and the contrast, whatever the noise's correlation within a slice.
@@ -119,16 +126,8 @@ class Linearised:
         for lag, weight in list(enumerate(LAGS))[1 : slices // 4]:
             products = np.einsum("pkj,qkj->pq", laid[:, lag:, lag:], laid[:, :-lag, :-lag]) / (slices - lag)
             total += weight * (products + products.T)
-        # Noise is seldom opposed from slice to slice, so chance must not make the total much smaller.
-        return (
-            np.asarray(
-                total
-                if (total.diagonal() > own.diagonal()).all()
-                else own + np.diag((total - own).diagonal().clip(0)) * 0
-            )
-            * slices
-            / (slices - 1)
-        )
+        # Noise is seldom opposed from slice to slice, so chance must not make the total smaller.
+        return np.asarray(total if total[0, 0] > own[0, 0] else own) * slices / (slices - 1)
 
     def offsets(self, group: Floats) -> tuple[Floats, Floats]:
         """How many slices higher the step lies in each group of columns, and each one's weight."""
@@ -156,22 +155,28 @@ def _ramp(x: float, spread: float) -> tuple[float, float, float]:
 
 @kernel
 def _parts(
-    heights: Floats, variances: Floats, squared: Floats, linear: Floats, weight: Floats, values: Floats
+    heights: Floats,
+    bottom: float,
+    top: float,
+    variances: Floats,
+    chords: Floats,
+    linear: Floats,
+    weight: Floats,
+    values: Floats,
 ) -> Floats:
     slices, count = values.shape
     parts, means = np.empty((LINEAR + 3, slices, count), np.float32), np.zeros((LINEAR + 4, count), np.float32)
-    top, bottom = heights.max(), heights.min()
     for k in range(slices):
         for c in range(count):
-            spread, radial = np.sqrt(variances[c]), 2 * squared[c] - 1
+            spread, radial = np.sqrt(variances[c]), 1.4 - 2 * chords[c]
             lower, upper = _ramp(heights[c] - k + 0.5, spread), _ramp(heights[c] - k - 0.5, spread)
             share, contrast = lower[0] - upper[0], linear[0] + linear[1] * radial + linear[2] * radial**2
-            # Beyond the graph's range the slices are all alike.
-            beyond = (min(max(k, bottom), top) - heights[c]) / max(top - bottom, 4.0)
+            # The share of the way to the end of the graph's range, beyond which the slices are all alike.
+            beyond = min(max(k, bottom), top) - heights[c]
+            beyond /= max(top - heights[c] if beyond > 0 else heights[c] - bottom, 1.0)
             parts[0, k, c], parts[1, k, c] = contrast * (lower[1] - upper[1]), contrast * (lower[2] - upper[2]) / 2
             parts[2, k, c], parts[3, k, c], parts[4, k, c] = share, share * radial, share * radial**2
             parts[5, k, c], parts[6, k, c] = min(beyond, 0.0), max(beyond, 0.0)
-            parts[7, k, c], parts[8, k, c] = min(beyond, 0.0) * radial, max(beyond, 0.0) * radial
             misfit = values[k, c]
             for term in range(LINEAR):
                 misfit -= linear[term] * parts[2 + term, k, c]

@@ -11,9 +11,9 @@ import tifffile
 from dhm_unwrap.commands.reconstructing import ReconstructWork, summary
 from dhm_unwrap.commands.settings import Settings
 from dhm_unwrap.optics import Optics
-from metrology_kit.batch import Job
 from metrology_kit.command import Finish
 from metrology_kit.console import run_command
+from metrology_kit.jobs import Job
 from metrology_sim import cells, holograms
 
 OPTICS = Optics(wavelength_nm=632.8, camera_pixel_um=5.2, magnification=40, index_difference=0.06)

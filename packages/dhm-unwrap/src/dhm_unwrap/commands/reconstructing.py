@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, field, fields
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -18,22 +18,25 @@ from dhm_unwrap.reconstruction import Reconstructor
 from dhm_unwrap.result import Reconstruction
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array
-from metrology_kit.batch import Job
 from metrology_kit.command import Finish, numbers
 from metrology_kit.console import run_command
 from metrology_kit.images import map_writer
 from metrology_kit.inputs import file_groups, numbering_gap
+from metrology_kit.jobs import Job
 from metrology_kit.outputs import csv_writer
-from psi_core.commands.jobs import stack_job
 from psi_core.commands.solvers import Learned
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReconstructWork:
     settings: Settings
     optics: Optics
     report: bool
     command: str = "reconstruct"
+    solver: Learned = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.solver = Learned("dhm_unwrap", self.settings.model, self.settings.denoise)
 
     def __call__(self, job: Job, folder: Path) -> dict[str, Any]:
         with ExitStack() as files:
@@ -58,10 +61,6 @@ class ReconstructWork:
 
             cell_report(job.name, as_hologram("hologram", hologram), first, result).write(folder / "report.html")
         return result
-
-    @property
-    def solver(self) -> Learned:
-        return Learned("dhm_unwrap", self.settings.model, self.settings.denoise)
 
     def options(self) -> dict[str, Any]:
         """For `Reconstructor.calibrate`, but for the reference."""
@@ -101,7 +100,7 @@ class _Series:
             for name, unit in units.items()
         }
         self.write_row = files.enter_context(csv_writer(folder / "cells.csv"))
-        self.write_row(["frame", *(field.name for field in fields(Cell))])
+        self.write_row(["frame", *(each.name for each in fields(Cell))])
         self.tracker, self.frames, self.notes = Tracker(), 0, dict[str, None]()
         self.add(first)
 
@@ -120,7 +119,7 @@ class _Series:
 
 def reconstruct_files(inputs: Sequence[str], settings: Settings, optics: Optics, finish: Finish) -> None:
     work = ReconstructWork(settings, optics, finish.report)
-    work.options(), work.solver
+    work.options()
     groups = file_groups(inputs, SUFFIXES, [settings.reference])
     jobs = [job for group in groups for job in (map(Job.of_file, group) if settings.separate else _jobs(group))]
     run_command(jobs, work, summary, finish)
@@ -129,7 +128,7 @@ def reconstruct_files(inputs: Sequence[str], settings: Settings, optics: Optics,
 def _jobs(files: Iterable[Path]) -> Iterator[Job]:
     """Files whose names differ only in their last number are a series."""
     for _, series in groupby(files, lambda file: (re.sub(r"\d+(\D*)$", r"#\1", file.stem), file.suffix.lower())):
-        yield stack_job(tuple(series))
+        yield Job.of_files(tuple(series), SUFFIXES)
 
 
 def _evidence(frame: Reconstruction) -> dict[str, object]:

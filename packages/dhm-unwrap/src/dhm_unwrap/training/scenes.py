@@ -14,10 +14,7 @@ GUIDED_SIDE, PAPER_SIDE = 192, 256
 def guided_scene(rng: Generator) -> Pair:
     shape = GUIDED_SIDE, GUIDED_SIDE
     truth = _slide(shape, rng) if rng.random() < 0.7 else _landscape(shape, rng)
-    if rng.random() < 0.2:
-        wrapped = _through_an_objective(truth, rng)
-    else:
-        wrapped = noise.at_random(truth, rng, speckled=0.5)
+    wrapped = _through_an_objective(truth, rng) if rng.random() < 0.2 else noise.at_random(truth, rng, speckled=0.5)
     if rng.random() < 0.15:
         wrapped[~masks.at_random(shape, rng)] = np.nan
     return Pair(wrapped + rng.uniform(0, 2 * np.pi), truth)

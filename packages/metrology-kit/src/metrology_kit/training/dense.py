@@ -1,7 +1,7 @@
 """Training a network that answers at every pixel."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -35,7 +35,7 @@ class Course:
     loss: Callable[[Tensor, Tensor], Tensor]
     """Of the network's output and the truth."""
     optimizer: Mapping[str, Any]
-    schedule: Schedule = Schedule()
+    schedule: Schedule = field(default_factory=Schedule)
 
 
 def train_dense(

@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 from scipy import fft
@@ -10,8 +11,7 @@ from scipy import fft
 from metrology_kit.arrays import Floats
 from metrology_kit.compiled import kernel
 
-LANES = 8
-"""Slices are back-projected side by side, in multiples of this."""
+TILE = 16
 
 
 @dataclass(frozen=True)
@@ -38,28 +38,38 @@ class Geometry:
         return np.arange(self.views) * (2 * np.pi / self.views)
 
 
-def reconstruct(sinogram: Floats, geometry: Geometry, x: Floats | None = None, y: Floats | None = None) -> Floats:
-    """From line integrals (slice, view, detector) to attenuation per mm (slice, y, x), on the grid or at `x` by `y`."""
-    x, y = (geometry.places if each is None else each for each in (x, y))
-    filtered = np.zeros((geometry.views, geometry.pixels + 2, -(-len(sinogram) // LANES) * LANES), np.float32)
+def reconstruct(sinogram: Floats, geometry: Geometry, places: Floats | None = None) -> Floats:
+    """From line integrals (slice, view, detector) to attenuation per mm (slice, y, x).
+
+    `places` stand in for the geometry's along x and y, and must be as symmetric about the axis.
+    """
+    places = geometry.places if places is None else places
+    # Views a quarter turn apart meet the turned grid alike, so they are back-projected side by side, like the slices.
+    turns = 1 if geometry.views % 4 else 4
+    count, angles = len(sinogram), geometry.angles[: geometry.views // turns]
+    filtered = np.zeros((len(angles), geometry.pixels + 2, count, turns), np.float32)
     weight, size = geometry.source_mm / np.hypot(geometry.source_mm, geometry.places), 2 * geometry.pixels
     lag = fft.fftfreq(size, 1 / size)
     ramp = fft.rfft(-2 / (np.pi**2 * geometry.pixel_mm * (4 * lag**2 - 1))).real  # Shepp and Logan's
     for index, views in enumerate(sinogram):
-        rows = fft.irfft(fft.rfft(views * weight, size) * ramp)
-        filtered[:, 1:-1, index] = rows[:, : geometry.pixels] * (np.pi / geometry.views)
-    volume = np.empty((len(sinogram), len(y), len(x)), np.float32)
+        rows = fft.irfft(fft.rfft(views * weight, size) * ramp)[:, : geometry.pixels] * (np.pi / geometry.views)
+        filtered[:, 1:-1, index] = np.moveaxis(rows.reshape(turns, len(angles), -1), 0, 2)
+    lanes = filtered.reshape(*filtered.shape[:2], -1)
+    volume, lock = np.zeros((count, len(places), len(places)), np.float32), Lock()
 
     def project(top: int) -> None:
-        for left in range(0, len(x), 32):
-            part = np.s_[:, top : top + 32, left : left + 32]
-            sums = _back_project(
-                filtered, geometry.angles, x[part[2]], y[part[1]], geometry.source_mm, geometry.pixel_mm
-            )
-            volume[part] = np.moveaxis(sums, 2, 0)[: len(volume)]
+        y = places[top : top + TILE]
+        blocks = [
+            _back_project(lanes, angles, places[left : left + TILE], y, geometry.source_mm, geometry.pixel_mm)
+            for left in range(0, len(places), TILE)
+        ]
+        sums = np.concatenate(blocks, 1).reshape(len(y), -1, count, turns)
+        with lock:
+            for turn in range(turns):
+                np.rot90(volume, turn, (1, 2))[:, top : top + TILE] += np.moveaxis(sums[..., turn], 2, 0)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(project, range(0, len(y), 32)))
+        list(pool.map(project, range(0, len(places), TILE)))
     return volume
 
 

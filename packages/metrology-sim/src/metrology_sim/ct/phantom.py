@@ -1,4 +1,4 @@
-"""A crystal and its melt, in a wall and a shell. Lengths are millimetres, from the scanner's axis and the first slice."""
+"""A crystal and its melt, in a wall and a shell. Lengths are from the scanner's axis and the first slice."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,3 +64,34 @@ class Phantom:
         x, y = np.meshgrid(*[np.linspace(-0.3, 0.3, 401) * radius] * 2)
         rise = self.level_mm(x + self.center_mm[0], y + self.center_mm[1]) - plane[0] - plane[1] * x - plane[2] * y
         return float(rise.flat[np.abs(rise).argmax()])
+
+
+def random_phantom(
+    rng: np.random.Generator,
+    *,
+    bulge: int = 1,
+    least_tilt_deg: float = 0.0,
+    most_tilt_deg: float = 0.0,
+    melt_density: tuple[float, float] | None = None,
+) -> Phantom:
+    """A spherical cap of radius 180 to 260 mm, in a container of 140 to 150 mm that is up to 4 mm off the axis.
+
+    It is flattened if need be, to lie within z of 1 to 18 mm. It bulges towards +z, or with -1 away. A tilt
+    moves its apex off the container's axis. `melt_density` is a range, from which densities within 1.5% of the
+    crystal's are left out.
+    """
+    radius, diameter, turn = rng.uniform(180, 260), rng.uniform(140, 150), rng.uniform(0, 2 * np.pi)
+    tilt = rng.uniform(least_tilt_deg, most_tilt_deg)
+    lean = diameter / 2 * np.tan(np.radians(tilt))
+    radius = max(radius, diameter**2 / 8 / (15.5 - 1.3 * lean))
+    span = diameter**2 / 8 / radius * 1.04 + 1.3 * lean
+    apex = 9.5 + bulge * (span / 2 - 0.3 * lean + rng.uniform(-1, 1) * max(8.5 - span / 2, 0))
+    density = Phantom.melt_density if melt_density is None else rng.uniform(*melt_density)
+    return Phantom(
+        radius_mm=bulge * radius,
+        tilt_deg=(tilt * np.cos(turn), tilt * np.sin(turn)),
+        apex_mm=(0.0, 0.0, apex),
+        center_mm=(rng.uniform(-2.8, 2.8), rng.uniform(-2.8, 2.8)),
+        diameter_mm=diameter,
+        melt_density=1 + float(np.copysign(max(abs(density - 1), 0.015), density - 1)),
+    )

@@ -48,12 +48,11 @@ def scan(phantom: Phantom, geometry: Geometry, rng: Generator, *, contrast_to_no
     photons = _dose(passed[-1], step, phantom, geometry) * contrast_to_noise**2
     for index, share in enumerate(passed):
         if np.isfinite(photons):
-            counted = rng.poisson(photons * share.astype(np.float64))
-            share = (counted + rng.normal(0, READ_NOISE * np.sqrt(photons * share.min()), share.shape)).clip(
-                1
-            ) / photons
+            read = rng.normal(0, READ_NOISE * np.sqrt(photons * share.min()), share.shape)
+            share = np.maximum(rng.poisson(photons * share.astype(np.float64)) + read, 1) / photons
         sinogram[index] = -np.log(share)
-    return Scan(reconstruct(sinogram, geometry), (geometry.spacing_mm, *[geometry.pixel_mm] * 2), phantom, geometry)  # type: ignore[arg-type]
+    spacing = geometry.spacing_mm, geometry.pixel_mm, geometry.pixel_mm
+    return Scan(reconstruct(sinogram, geometry), spacing, phantom, geometry)
 
 
 @cache
@@ -98,12 +97,11 @@ def _transmission(phantom: Phantom, geometry: Geometry) -> tuple[Floats, Floats]
 
 def _dose(passed: Floats, step: Floats, phantom: Phantom, geometry: Geometry) -> float:
     """Photons a ray for a contrast-to-noise of 1, in the middle half of the container."""
-    x, y = (
-        geometry.places[np.abs(geometry.places - middle) < phantom.diameter_mm / 4][:: geometry.pixels // 400 + 1]
-        for middle in phantom.center_mm
-    )
+    places = geometry.places[np.abs(geometry.places) < phantom.diameter_mm / 4 + np.abs(phantom.center_mm).max()]
+    x, y = (np.abs(places - middle) < phantom.diameter_mm / 4 for middle in phantom.center_mm)
     deviation = np.sqrt(passed + READ_NOISE**2 * passed.min()) / passed
-    contrast, noise = reconstruct(np.stack([step, np.random.default_rng(0).normal(0, deviation)]), geometry, x, y)
+    both = np.stack([step, np.random.default_rng(0).normal(0, deviation)])
+    contrast, noise = reconstruct(both, geometry, places)[:, y][..., x]
     return float(noise.std() / contrast.mean()) ** 2
 
 

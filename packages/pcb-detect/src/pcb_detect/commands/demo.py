@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from metrology_kit.batch import Job
 from metrology_kit.command import Finish
 from metrology_kit.console import run_command
+from metrology_kit.jobs import Job
 from metrology_sim.boards import Exposure, render_board
 from pcb_detect.boxes import areas, shared_areas
 from pcb_detect.commands.detecting import DetectWork, summary

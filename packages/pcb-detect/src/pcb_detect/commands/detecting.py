@@ -7,11 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from metrology_kit.batch import Job, file_jobs
 from metrology_kit.command import Finish
 from metrology_kit.console import result_header, run_command
 from metrology_kit.images import SUFFIXES
 from metrology_kit.inputs import file_groups
+from metrology_kit.jobs import Job, file_jobs
 from metrology_kit.outputs import to_json, write_csv
 from pcb_detect.coco import as_coco
 from pcb_detect.detections import UNCLASSIFIED, Detections

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from metrology_kit import MetrologyError
-from metrology_kit.batch import Job
 from metrology_kit.command import Finish
 from metrology_kit.console import progress, result_header, run_command
+from metrology_kit.jobs import Job
 from pcb_detect.commands.detecting import SCHEMA
 from pcb_detect.detections import Detections
 from pcb_detect.detector import Detector
@@ -39,7 +39,7 @@ def evaluate_model(data: Path, inspection: Inspection, iou: float, templates: bo
             "settings": asdict(inspection) | {"templates": templates},
         }
 
-    run_command([Job(f"{data.resolve().stem}-scores", data.resolve(), (data,))], work, summary, finish)
+    run_command([Job.of_scores(data, "pcb-detect")], work, summary, finish)
 
 
 def check_classes(examples: Sequence[Example], classes: Sequence[str]) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from metrology_kit.batch import Job
 from metrology_kit.command import Finish
 from metrology_kit.console import run_command
+from metrology_kit.jobs import Job
 from metrology_sim import Bench, expose, surfaces
 from metrology_sim.grid import inscribed_circle
 from psi_core.analysis import analyze
@@ -22,6 +22,7 @@ from psi_core.commands.surfaces import Frames
 WAVELENGTH_NM = 632.8
 SHAPE = (512, 512)
 BENCH = Bench(step_error=0.1, jitter=0.02, nonlinearity=0.03, misalignment=(0.1, -0.05))
+CLASSICAL = Classical()
 ANALYSIS = Analysis(WAVELENGTH_NM, sign=1, diameter_mm=50, title="Simulated 50 mm mirror")
 
 
@@ -44,7 +45,7 @@ class DemoWork:
         return result | {"figure_error_nm": error.fit_rms_nm}
 
 
-def run_demo(finish: Finish, bench: Bench = BENCH, solver: Solver = Classical()) -> None:
+def run_demo(finish: Finish, bench: Bench = BENCH, solver: Solver = CLASSICAL) -> None:
     job = Job("demo", Path(f"{solver.header('demo')['tool']} demo"), ())
     run_command([job], DemoWork(bench, solver, finish.report), _summary, finish)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from metrology_kit.batch import Job
 from metrology_kit.command import Finish
 from metrology_kit.console import progress, run_command
+from metrology_kit.jobs import Job
 from psi_core.commands.solvers import Classical, Learned, Solver
 from psi_core.learned.pairs import Pair, find_pairs
 from psi_core.learned.scores import rmse, wrong_percent
@@ -23,17 +23,15 @@ def evaluate_model(data: Path | None, solver: Learned, finish: Finish) -> None:
     if data is None:
         scene = import_module(f"{solver.package}.training.scenes").SCENES[solver.kind]
         count, pairs = SIMULATED_MAPS, (scene(np.random.default_rng([SEED, index])) for index in range(SIMULATED_MAPS))
-        job = Job("simulated-scores", Path(f"{solver.package} evaluate"), ())
     else:
         files = find_pairs(data)
         count, pairs = len(files), (each.read() for each in files)
-        job = Job(f"{data.resolve().stem}-scores", data.resolve(), (data,))
 
     def work(_: Job, __: Path) -> dict[str, object]:
         scores = _score({"model": solver, "psi_core": Classical()}, progress(pairs, "Unwrapping", count))
         return solver.header("evaluate") | {"maps": count, **scores, "settings": solver.settings}
 
-    run_command([job], work, _summary, finish)
+    run_command([Job.of_scores(data, solver.package)], work, _summary, finish)
 
 
 def _score(solvers: Mapping[str, Solver], pairs: Iterable[Pair]) -> dict[str, dict[str, list[float]]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from metrology_kit.arrays import Array
-from metrology_kit.batch import Job
+from metrology_kit.jobs import Job
 from psi_core import zernike
 from psi_core.commands.settings import Analysis
 from psi_core.formats.codev import grid_side, write_codev_int

@@ -1,8 +1,9 @@
 """An unwrapper as the commands hold it: small enough to send to a worker, and able to say what it is."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Protocol
 
 from metrology_kit.arrays import Floats, Mask
@@ -37,16 +38,18 @@ class Classical:
         return asdict(self)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Learned:
     """By a network of `package`. A model that cannot be loaded is refused at once."""
 
     package: str
     model: str = "guided"
     denoise: bool = False
+    folder: Path = field(init=False)
+    """The model's, so that a batch is measured anew when it changes."""
 
     def __post_init__(self) -> None:
-        self.header("")
+        self.folder = self._family.shelf.load(self.model).folder
 
     def __call__(self, wrapped: Floats, /, *, valid: Mask | None) -> Floats:
         return self._family.unwrap(wrapped, valid, self.denoise, self.model)  # type: ignore[no-any-return]

@@ -10,11 +10,11 @@ import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Mask, positive
-from metrology_kit.batch import Job, file_jobs
 from metrology_kit.command import Finish, numbers
 from metrology_kit.console import run_command
 from metrology_kit.images import SUFFIXES
 from metrology_kit.inputs import file_groups, numbering_gap
+from metrology_kit.jobs import Job, file_jobs
 from psi_core import zernike
 from psi_core.analysis import analyze
 from psi_core.aperture import PupilLike

@@ -9,11 +9,11 @@ import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, positive
-from metrology_kit.batch import Job, file_jobs
 from metrology_kit.command import Finish
 from metrology_kit.console import run_command
 from metrology_kit.images import SUFFIXES, map_writer, read_pages
 from metrology_kit.inputs import file_groups
+from metrology_kit.jobs import Job, file_jobs
 from psi_core.commands.solvers import Solver, describe
 from psi_core.formats.frames import read_mask
 from psi_core.unwrapping.jumps import TAU

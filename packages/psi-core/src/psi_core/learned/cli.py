@@ -7,19 +7,17 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from metrology_kit.command import (
-    DEFAULT_OUTPUT,
-    AsJson,
     Batch,
     Finish,
     LearningRate,
     Minutes,
     ModelOutput,
-    Output,
     Seed,
     Start,
     Steps,
     Width,
     refusals,
+    scoring,
     with_options_of,
 )
 from psi_core import cli
@@ -68,16 +66,10 @@ def add_network_commands(app: Typer, package: str, published: str) -> None:
             import_module(f"{package}.training.run").train_unwrapper(data, output, Recipe.of(options))
 
     @app.command()
-    def evaluate(
-        data: Pairs = None,
-        output: Output = DEFAULT_OUTPUT,
-        model: Model = "guided",
-        denoise: Denoise = False,
-        as_json: AsJson = False,
-    ) -> None:
+    @scoring
+    def evaluate(finish: Finish, data: Pairs = None, model: Model = "guided", denoise: Denoise = False) -> None:
         """Score a model on pairs with a known truth, beside psi-core's own unwrapping."""
-        with refusals():
-            from psi_core.commands.evaluating import evaluate_model
-            from psi_core.commands.solvers import Learned
+        from psi_core.commands.evaluating import evaluate_model
+        from psi_core.commands.solvers import Learned
 
-            evaluate_model(data, Learned(package, model, denoise), Finish(output, as_json=as_json))
+        evaluate_model(data, Learned(package, model, denoise), finish)

@@ -1,0 +1,1 @@
+"""The published method: segment each slice, fit its ellipse, prune, and fit a polynomial."""
