@@ -53,6 +53,12 @@ def benchmark(session: nox.Session) -> None:
 
 
 @nox.session
+def train(session: nox.Session) -> None:
+    """Rebuild one network, by its name, into build/models."""
+    run(session, "python", "-m", "benchmarks.train", *session.posargs)
+
+
+@nox.session
 def build(session: nox.Session) -> None:
     """Build every package's wheel and sdist into dist/."""
     for package in sorted(Path("packages").iterdir()):

@@ -4,62 +4,58 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, BadParameter, Option
 
-from benchmarks import tables
-from benchmarks.accuracy import run_trial
-from benchmarks.parts import Effort, Suite
-from benchmarks.records import COMMITTED, Results, machine, versions
+from benchmarks import figures, tables
+from benchmarks.accuracy import losses
+from benchmarks.journal import Journal
+from benchmarks.parts import ROOT, Effort, Suite
+from benchmarks.records import COMMITTED, Results
+from benchmarks.running import Choice, run_suite, with_added
 from benchmarks.suites import NAMES, load_suite
-from benchmarks.timing import run_races
 
-ROOT = Path(__file__).parents[1]
 SCRATCH = ROOT / "build" / "benchmarks"
 
 
-def run_suite(suite: Suite, effort: Effort, stored: Path, titles: list[str] | None) -> Results:
-    """Run the named tables, or all, and keep the stored rows of the others."""
-
-    def wanted(title: str) -> bool:
-        return not titles or any(title.casefold().startswith(each.casefold()) for each in titles)
-
-    earlier = Results.load(stored) if titles and stored.exists() else Results(suite.name, effort, machine(), {}, [], [])
-    last = COMMITTED / stored.name
-    committed = Results.load(last).scored if last.exists() else []
-    scored = [row for row in earlier.scored if not wanted(row.table)]
-    for trial in suite.trials:
-        if wanted(trial.title):
-            typer.echo(f"{suite.name}: {trial.title}", err=True)
-            scored += run_trial(trial, effort, committed)
-    timed = run_races(suite, effort) if any(wanted(race.title) for race in suite.races) else earlier.timed
-    return Results(suite.name, effort, machine(), versions(), scored, timed)
-
-
-def page_of(folder: Path) -> str:
+def page_of(folder: Path, suites: dict[str, Suite] | None = None) -> str:
     stored = [name for name in NAMES if (folder / f"{name}.json").exists()]
-    return tables.page((load_suite(name), Results.load(folder / f"{name}.json")) for name in stored)
+    sections = (
+        ((suites or {}).get(name) or load_suite(name), Results.load(folder / f"{name}.json")) for name in stored
+    )
+    return tables.page(sections, figures.DOCS if folder == COMMITTED else folder)
 
 
 def main(
-    suites: Annotated[list[str] | None, typer.Argument(help=f"Of {', '.join(NAMES)}. Default: all.")] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="One case a scene.")] = False,
-    full: Annotated[bool, typer.Option("--full", help="Every case; rewrites the committed results.")] = False,
-    table: Annotated[list[str] | None, typer.Option(help="Only tables whose title starts so.")] = None,
+    names: Annotated[list[str] | None, Argument(help=f"Of {', '.join(NAMES)}. Default: all.")] = None,
+    quick: Annotated[bool, Option("--quick", help="One case a scene, without the slow tables.")] = False,
+    full: Annotated[bool, Option("--full", help="Every case; rewrites the committed results.")] = False,
+    table: Annotated[list[str] | None, Option(help="Only tables whose title starts so.")] = None,
+    method: Annotated[list[str] | None, Option(help="Only methods whose name starts so, and no timings.")] = None,
+    add: Annotated[Path | None, Option(exists=True, help="A file with a method of your own.")] = None,
+    compare: Annotated[bool, Option("--compare", help="Exit with 1 if a score is worse than committed.")] = False,
+    output: Annotated[Path, Option("--output", "-o", help="For all but --full.")] = SCRATCH,
 ) -> None:
-    """Measure accuracy and speed beside the peers, and print the tables."""
-    if unknown := set(suites or ()).difference(NAMES):
-        raise typer.BadParameter(f"no suite is called {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}")
-    if quick and full:
-        raise typer.BadParameter("give --quick or --full, not both")
-    folder = COMMITTED if full else SCRATCH
-    for suite in map(load_suite, suites or NAMES):
-        results = run_suite(
-            suite, "full" if full else "quick" if quick else "usual", folder / f"{suite.name}.json", table
-        )
+    """Measure accuracy and speed beside the peers, and print the tables. Repeat the command to resume."""
+    if unknown := set(names or ()).difference(NAMES):
+        raise BadParameter(f"no suite is called {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}")
+    if full and (quick or add):
+        raise BadParameter("--full goes with neither --quick nor --add")
+    effort: Effort = "full" if full else "quick" if quick else "usual"
+    folder, pages = (COMMITTED, figures.DOCS) if full else (output, output)
+    suites = {name: with_added(load_suite(name), add) if add else load_suite(name) for name in names or NAMES}
+    journal, worse = Journal(output / f"journal-{effort}-{'-'.join(names or ['all'])}.jsonl", add), list[str]()
+    for suite in suites.values():
+        results = run_suite(suite, effort, folder, Choice(table, method), journal)
+        worse += losses(suite, results.scored, Results.load(COMMITTED / f"{suite.name}.json").scored)
         results.save(folder)
-        typer.echo(tables.section(suite, results))
-    target = (ROOT / "docs" if full else folder) / "benchmarks.md"
-    target.write_text(page_of(folder), encoding="utf-8")
-    typer.echo(f"Written to {target}")
+        figures.draw_sweeps(suite, results, pages)
+        typer.echo(tables.section(suite, results, pages))
+    (pages / "benchmarks.md").write_text(page_of(folder, suites), encoding="utf-8")
+    journal.finish()
+    typer.echo(f"Written to {pages / 'benchmarks.md'}")
+    if compare:
+        typer.echo("\n".join(f"Worse: {line}" for line in worse) or "No score is worse than the committed one.")
+        raise typer.Exit(bool(worse))
 
 
 if __name__ == "__main__":

@@ -8,19 +8,18 @@ from pathlib import Path
 from benchmarks.parts import Effort
 
 
-def peak_bytes(suite: str, effort: Effort, index: int, given: object) -> int | None:
+def peak_bytes(suite: str, title: str, effort: Effort, index: int, given: object) -> int | None:
     """Resident bytes, with Python, the libraries and the input. None where the system is not Linux."""
     if sys.platform != "linux":
         return None
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_peak, suite, effort, index, given).result()
+        return pool.submit(_peak, suite, title, effort, index, given).result()
 
 
-def _peak(suite: str, effort: Effort, index: int, given: object) -> int:
-    from benchmarks.suites import load_suite
+def _peak(suite: str, title: str, effort: Effort, index: int, given: object) -> int:
     from benchmarks.timing import entries
 
-    list(entries(load_suite(suite), effort))[index].method.run(given)
+    entries(suite, title, effort)[index].method.run(given)
     # getrusage would report the parent's peak, which a child inherits.
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return 1024 * int(status["VmHWM"].split()[0])

@@ -1,12 +1,14 @@
 """What a suite is made of. Scenes, methods and scores know each other only by their types."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from zlib import crc32
 
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.random import Generator
 
 Given = TypeVar("Given")
@@ -15,6 +17,13 @@ Found = TypeVar("Found")
 
 Effort: TypeAlias = Literal["quick", "usual", "full"]
 
+ROOT = Path(__file__).parents[1]
+MODELS = ROOT / "build" / "models"
+"""Where `nox -s train` writes."""
+EQUAL_COMPUTE = (
+    "A network marked *20 min* had that long on one core, on the same data. None of those has converged, so their "
+    "order shows how fast each learns, and we claim no win over any."
+)
 TEST_SEED = 20_270_101
 """Training and tuning never use it."""
 
@@ -38,12 +47,19 @@ class Method(Generic[Given, Found]):
     run: Callable[[Given], Found]
     needs: tuple[str, ...] = ()
     """Modules that it imports."""
-    recorded: bool = False
-    """Its weights are not in the repository. Where it cannot run, its committed rows are shown."""
+    model: Path | None = None
+    """The folder of its network, if it has one."""
+
+    @property
+    def recorded(self) -> bool:
+        """Its weights are not in the repository. Where it cannot run, its committed rows are shown."""
+        return self.model is not None and self.model.parent == MODELS
 
     def check(self) -> None:
         if missing := [module for module in self.needs if find_spec(module) is None]:
             raise Unavailable(f"{', '.join(missing)} is not installed")
+        if self.model is not None and not (self.model / "model.json").is_file():
+            raise Unavailable(f"`nox -s train -- {self.model.name}` has not been run")
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,28 @@ class Score(Generic[Found, Truth]):
     """With its unit."""
     of: Callable[[Found, Truth], float]
     style: str = ".3g"
+    better: Literal["lower", "higher"] | None = None
+    """For `--compare`. None if neither is."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A plot of the first score against what changes from each of the first scenes to the next."""
+
+    label: str
+    values: Sequence[float]
+    scale: str = "linear"
+    """Of both axes, as matplotlib names it."""
+
+
+@dataclass(frozen=True)
+class Gallery(Generic[Given, Found, Truth]):
+    """The methods' outputs side by side, on one scene's first case."""
+
+    scene: str
+    caption: str
+    show_given: Callable[[Axes, Given, Truth], object]
+    show_found: Callable[[Axes, Given, Found, Truth], object]
 
 
 @dataclass(frozen=True)
@@ -65,9 +103,15 @@ class Trial(Generic[Given, Found, Truth]):
     scores: Sequence[Score[Found, Truth]]
     cases: int = 1
     """At full effort."""
+    slow: bool = False
+    """A quick run leaves it out."""
+    quoted: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """Published figures, by scene and method."""
+    sweep: Sweep | None = None
+    gallery: Gallery[Given, Found, Truth] | None = None
 
     def count(self, effort: Effort) -> int:
-        return {"quick": 1, "usual": -(-self.cases // 4), "full": self.cases}[effort]
+        return {"quick": 1 - self.slow, "usual": -(-self.cases // 8), "full": self.cases}[effort]
 
 
 @dataclass(frozen=True)
@@ -78,6 +122,7 @@ class Heat(Generic[Given]):
     methods: Sequence[Method[Given, Any]]
     larger: Scene[Given, Any] | None = None
     """The same at a size that tests how our time and memory grow."""
+    smaller: Scene[Given, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +130,10 @@ class Race:
     title: str
     about: str
     heats: Sequence[Heat[Any]]
+    weighed: bool = False
+    """Measure every method's peak memory, and not only ours on the larger input."""
+    slow: bool = False
+    """A quick run leaves it out."""
 
 
 @dataclass(frozen=True)

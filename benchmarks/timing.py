@@ -6,55 +6,66 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.journal import Journal
 from benchmarks.memory import peak_bytes
-from benchmarks.parts import Effort, Method, Scene, Suite, Unavailable
+from benchmarks.parts import ROOT, Effort, Heat, Method, Race, Scene, Suite, Unavailable
 from benchmarks.records import Timed
+from benchmarks.suites import load_suite
 
-SUITE_VARIABLE, EFFORT_VARIABLE = "BENCHMARK_SUITE", "BENCHMARK_EFFORT"
+VARIABLE = "BENCHMARK_RACE"
 
 
 class Entry(NamedTuple):
-    table: str
     scene: Scene[Any, Any]
     method: Method[Any, Any]
-    larger: bool = False
+    heat: Heat[Any]
 
 
-def entries(suite: Suite, effort: Effort) -> Iterator[Entry]:
-    """A quick run leaves out the larger inputs and all peers but the first."""
-    for race in suite.races:
-        for heat in race.heats:
-            if heat.larger and effort != "quick":
-                yield Entry(race.title, heat.larger, heat.methods[0], larger=True)
-            for method in heat.methods[: 2 if effort == "quick" else None]:
-                yield Entry(race.title, heat.scene, method)
+def entries(suite: str, title: str, effort: Effort) -> list[Entry]:
+    """A quick run leaves out the other sizes, and all peers but the first."""
+    race = next(race for race in load_suite(suite).races if race.title == title)
+    found = []
+    for heat in race.heats:
+        found += [Entry(heat.scene, method, heat) for method in heat.methods[: 2 if effort == "quick" else None]]
+        found += [
+            Entry(size, heat.methods[0], heat) for size in (heat.smaller, heat.larger) if size and effort != "quick"
+        ]
+    return found
 
 
-def run_races(suite: Suite, effort: Effort) -> list[Timed]:
+def run_race(suite: Suite, race: Race, effort: Effort, journal: Journal) -> list[Timed]:
+    if (suite.name, race.title) not in journal:
+        journal[suite.name, race.title] = [asdict(row) for row in _timed(suite.name, race, effort)]
+    return [Timed(**row) for row in journal[suite.name, race.title]]
+
+
+def _timed(suite: str, race: Race, effort: Effort) -> Iterator[Timed]:
     with tempfile.TemporaryDirectory() as folder:
-        stored = Path(folder) / "times.json"
-        stopwatch = Path(__file__).with_name("stopwatch.py")
+        stored, stopwatch = Path(folder) / "times.json", Path(__file__).with_name("stopwatch.py")
         subprocess.run(
             [sys.executable, "-m", "pytest", "-q", "--benchmark-quiet", f"--benchmark-json={stored}", stopwatch],
-            env=os.environ | {SUITE_VARIABLE: suite.name, EFFORT_VARIABLE: effort},
+            env=os.environ | {VARIABLE: json.dumps([suite, race.title, effort])},
+            cwd=ROOT,
             stdout=sys.stderr,
             check=True,
         )
-        report = json.loads(stored.read_bytes())
-    times = {each["params"]["index"]: each["stats"] for each in report["benchmarks"]}
-    timed = []
-    for index, entry in enumerate(entries(suite, effort)):
-        names = entry.table, entry.scene.name, entry.method.name
-        if index in times:
-            median, least = (float(f"{times[index][key]:.4g}") for key in ("median", "min"))
-            peak = peak_bytes(suite.name, effort, index, entry.scene.case(0)[0]) if entry.larger else None
-            timed.append(Timed(*names, median, least, times[index]["rounds"], peak))
-        else:
-            timed.append(Timed(*names, skipped=why_skipped(entry)))
-    return timed
+        report = json.loads(stored.read_bytes() or b'{"benchmarks": []}')
+    times, ours = {each["params"]["index"]: each["stats"] for each in report["benchmarks"]}, None
+    for index, entry in enumerate(entries(suite, race.title, effort)):
+        names, stats = (race.title, entry.scene.name, entry.method.name), times.get(index)
+        if (entry.scene, entry.method) == (entry.heat.scene, entry.heat.methods[0]):
+            ours = stats and stats["median"]
+        if not stats:
+            yield Timed(*names, skipped=why_skipped(entry))
+            continue
+        weighed = entry.scene is entry.heat.larger or (race.weighed and effort != "quick")
+        peak = peak_bytes(suite, race.title, effort, index, entry.scene.case(0)[0]) if weighed else None
+        median, least = (float(f"{stats[key]:.4g}") for key in ("median", "min"))
+        yield Timed(*names, median, least, stats["rounds"], peak, ratio=ours and float(f"{median / ours:.4g}"))
 
 
 def why_skipped(entry: Entry) -> str | None:

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy import fft
 
 import psi_core
-from benchmarks.parts import Method, Scene, Score
+from benchmarks.parts import MODELS, Gallery, Method, Scene, Score
 from metrology_kit.arrays import Array, Floats, Mask
+from metrology_kit.models import Shelf
 from psi_core.denoising import denoised
 from psi_core.learned.scores import errors, rmse, wrong_percent
+from psi_core.learned.slopes import Network
 
 COHERENCE = 0.7
 
@@ -42,6 +45,22 @@ def ssim(found: Floats, truth: Floats) -> float:
 
     level = truth + errors(found, truth).reshape(truth.shape)
     return float(structural_similarity(truth, level, data_range=np.ptp(truth)))
+
+
+def error_gallery(scene: str, limit: float) -> Gallery[Wrapped, Floats, Floats]:
+    def show(axes: Axes, _: Wrapped, found: Floats, truth: Floats) -> None:
+        axes.imshow(found - truth - np.nanmedian(found - truth), "coolwarm", vmin=-limit, vmax=limit)
+
+    caption = f"The first case of *{scene}*, and each method's error, from -{limit:g} rad (blue) to {limit:g} (red)."
+    return Gallery(scene, caption, lambda axes, given, _: axes.imshow(given.phase, "twilight"), show)
+
+
+def baseline(name: str, folder: str, run: Callable[[Network, Floats, Mask], Floats]) -> Method[Wrapped, Floats]:
+    return Method(
+        name,
+        lambda given: run(BASELINES.load(MODELS / folder).network, given.phase, np.isfinite(given.phase)),
+        model=MODELS / folder,
+    )
 
 
 def ours(method: str) -> Method[Wrapped, Floats]:
@@ -116,6 +135,8 @@ MEDIAN_FILTERED = Method("median filter + scikit-image", _median_filtered, ("ski
 FOURIER_FILTERED = Method("windowed Fourier filter + psi-core", _fourier_filtered)
 FLOW_DENOISED = Method("psi-core + denoising, no network", _flow_denoised)
 
-WRONG = Score("Wrong pixels (%)", wrong_percent, ".3f")
-RMSE = Score("RMSE (rad)", rmse, ".4f")
-SSIM = Score("SSIM", ssim, ".4f")
+BASELINES = Shelf("benchmarks", ("unet", "deeplab", "dlpu"), MODELS)
+
+WRONG = Score("Wrong pixels (%)", wrong_percent, ".3f", "lower")
+RMSE = Score("RMSE (rad)", rmse, ".4f", "lower")
+SSIM = Score("SSIM", ssim, ".4f", "higher")

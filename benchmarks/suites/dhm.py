@@ -2,7 +2,9 @@
 
 import io
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from scipy import optimize
 
 import dhm_unwrap
 from benchmarks.data import fetch
-from benchmarks.parts import Heat, Method, Race, Scene, Score, Suite, Trial
+from benchmarks.parts import EQUAL_COMPUTE, MODELS, Heat, Method, Race, Scene, Score, Suite, Sweep, Trial
 from benchmarks.unwrappers import (
     FLOW_DENOISED,
     SCIKIT_IMAGE,
@@ -20,12 +22,15 @@ from benchmarks.unwrappers import (
     WHIRLWIND,
     WRONG,
     Wrapped,
+    baseline,
+    error_gallery,
     ours,
     scikit_image,
     spoiled,
 )
 from dhm_unwrap import Reconstruction
 from dhm_unwrap.holograms import as_hologram, read_holograms, read_reference, stored_reference
+from dhm_unwrap.unwrapping import SHELF, regress
 from metrology_kit.arrays import Array, Floats
 from metrology_kit.images import read_image
 from metrology_sim import cells, holograms, noise, surfaces
@@ -68,8 +73,12 @@ def thick_cells(rng: Generator) -> Floats:
     return cells.specimen((256, 256), rng, kinds=("thick", "round"), count=6, radius_px=(18, 36), peak=(8, 20)).phase
 
 
-def _model(name: str, model: str, *, denoise: bool = False) -> Method[Wrapped, Floats]:
-    return Method(name, lambda given: dhm_unwrap.unwrap(given.phase, model=model, denoise=denoise))
+def _model(name: str, folder: Path, *, denoise: bool = False) -> Method[Wrapped, Floats]:
+    return Method(name, lambda given: dhm_unwrap.unwrap(given.phase, model=folder, denoise=denoise), model=folder)
+
+
+def _own_output(name: str, folder: Path) -> Method[Wrapped, Floats]:
+    return Method(name, lambda given: dhm_unwrap.predict(given.phase, model=folder), model=folder)
 
 
 def _ordinary(name: str, spacing: float, **microscope: Any) -> Scene[Hologram, cells.Specimen]:
@@ -157,7 +166,19 @@ def _crowded(name: str) -> Scene[Hologram, None]:
     return Scene(name, lambda _: (real("red cells, crowded"), None))
 
 
-GUIDED = _model("guided, denoised", "guided", denoise=True)
+SHIPPED, PUBLISHED = (SHELF.shipped / kind for kind in SHELF.kinds)
+GUIDED, UMNET = _model("guided, denoised", SHIPPED, denoise=True), _own_output("umnet", PUBLISHED)
+CLASSICAL = [replace(ours("dct"), name="DCT"), replace(ours("tie"), name="TIE-FFT"), SCIKIT_IMAGE]
+EQUALS = [
+    _model("guided, denoised, 20 min", MODELS / "dhm-guided-20", denoise=True),
+    _own_output("umnet, 20 min", MODELS / "dhm-umnet-20"),
+    baseline("DLPU, 20 min", "dhm-dlpu", regress),
+]
+DENSITIES = [percent / 100 for percent in range(0, 22, 3)]
+SWEEP = [
+    spoiled(f"salt and pepper {each}", terrain, partial(noise.salt_and_pepper, density=each)) for each in DENSITIES
+]
+QUOTED = {"UMnet": (0.990, 0.924), "DLPU": (0.984, 0.858), "TIE-FFT": (0.987, 0.497), "DCT": (0.988, 0.369)}
 
 SUITE = Suite(
     "dhm",
@@ -165,47 +186,42 @@ SUITE = Suite(
     [
         Trial(
             "The paper's terrain",
-            "Bicubic terrain of 256x256 that spans 20 rad, from a matrix of 2x2 to 20x20. SSIM is against the noise-free "
-            "truth, on its range, once the median difference is removed. The paper quotes 0.990 without noise and 0.924 "
-            "at 0.21 for UMnet.",
-            [
-                *(
-                    spoiled(
-                        f"salt and pepper {density / 100}",
-                        terrain,
-                        partial(noise.salt_and_pepper, density=density / 100),
-                    )
-                    for density in range(0, 22, 3)
-                ),
-                spoiled("impulses 0.21", terrain, partial(noise.impulses, density=0.21)),
-            ],
-            [
-                GUIDED,
-                Method("umnet, its own output", lambda given: dhm_unwrap.predict(given.phase, model="umnet")),
-                SCIKIT_IMAGE,
-            ],
+            "Bicubic terrain of 256x256 that spans 20 rad, from a matrix of 2x2 to 20x20. SSIM is against the "
+            "noise-free truth, on its range, once the median difference is removed. UMnet and DLPU are scored on their "
+            "own output. The classical methods add only whole cycles, so the spoiled pixels stay. " + EQUAL_COMPUTE,
+            [*SWEEP, spoiled("impulses 0.21", terrain, partial(noise.impulses, density=0.21))],
+            [GUIDED, UMNET, *CLASSICAL, *EQUALS],
             [SSIM],
             cases=200,
+            quoted={
+                (scene.name, name): f"{figure:.3f}"
+                for name, figures in QUOTED.items()
+                for scene, figure in zip((SWEEP[0], SWEEP[-1]), figures, strict=True)
+            },
+            sweep=Sweep("salt and pepper", DENSITIES),
+            gallery=error_gallery(SWEEP[-1].name, 2),
         ),
         Trial(
             "Thick cells",
             "Six cells of radius 18 to 36 pixels and 8 to 20 rad in 256x256: domes, and plateaus whose rim can fall by "
             "two cycles in a pixel. The field is multiplied by 1 plus speckle of RMS 0.6, blurred over a pixel.",
             [spoiled("under speckle", thick_cells, partial(noise.speckle, contrast=0.6))],
-            [_model("guided", "guided"), ours("auto"), SCIKIT_IMAGE, WHIRLWIND, SNAPHU],
+            [_model("guided", SHIPPED), ours("auto"), SCIKIT_IMAGE, WHIRLWIND, SNAPHU],
             [WRONG],
             cases=200,
+            gallery=error_gallery("under speckle", 10),
         ),
         Trial(
             "Dry mass",
-            "Holograms of six red, round and adherent cells of radius 22 to 40 pixels and 1.5 to 5 rad, with a carrier in "
-            "any direction, 3% speckle and shot noise, and no reference. The mass error is the mean over single cells.",
+            "Holograms of six red, round and adherent cells of radius 22 to 40 pixels and 1.5 to 5 rad, with a carrier "
+            "in any direction, 3% speckle and shot noise, and no reference. The mass error is the mean over single "
+            "cells.",
             [_ordinary("apart", 1.3), _ordinary("touching, non-telecentric", 0.95, curvature=30)],
             [Method("guided", _reconstruct), Method("guided, denoised", partial(_reconstruct, denoise=True))],
             [
-                Score("Mass error (%)", _mass_error, ".2f"),
-                Score("Cells miscounted", lambda found, truth: abs(len(found.cells) - len(truth.sums)), ".2f"),
-                Score("RMSE (rad)", lambda found, truth: rmse(found.phase, truth.phase), ".3f"),
+                Score("Mass error (%)", _mass_error, ".2f", "lower"),
+                Score("Cells miscounted", lambda found, truth: abs(len(found.cells) - len(truth.sums)), ".2f", "lower"),
+                Score("RMSE (rad)", lambda found, truth: rmse(found.phase, truth.phase), ".3f", "lower"),
             ],
             cases=200,
         ),
@@ -241,9 +257,9 @@ SUITE = Suite(
     [
         Race(
             "Speed",
-            "The crowded red cells, 1280x960. A calibrated frame is on the native grid, and PyHoloscope's `process` and "
-            "`phase_unwrap` give the same size. A first frame is fully automatic and of full size; pyDHM runs `FRS` with "
-            "its defaults, which takes off tilt alone.",
+            "The crowded red cells, 1280x960. A calibrated frame is on the native grid, and PyHoloscope's `process` "
+            "and `phase_unwrap` give the same size. A first frame is fully automatic and of full size; pyDHM runs "
+            "`FRS` with its defaults, which takes off tilt alone.",
             [
                 Heat(
                     _crowded("a calibrated frame"),
@@ -257,6 +273,13 @@ SUITE = Suite(
                     [Method("dhm-unwrap", _reconstruct), Method("pyDHM + scikit-image", _pydhm, ("pyDHM", "skimage"))],
                 ),
             ],
-        )
+        ),
+        Race(
+            "Cost of the methods",
+            "On the paper's own size.",
+            [Heat(SWEEP[-1], [GUIDED, UMNET, *CLASSICAL, EQUALS[2]])],
+            weighed=True,
+            slow=True,
+        ),
     ],
 )

@@ -1,20 +1,17 @@
 """Defects on circuit boards."""
 
-import os
-import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from benchmarks import mmdetection
-from benchmarks.data import MANIFESTS
-from benchmarks.parts import Heat, Method, Race, Scene, Score, Suite, Trial, Unavailable
+from benchmarks.data import PKU_SPLITS, deeppcb, pku, pku_split
+from benchmarks.parts import EQUAL_COMPUTE, MODELS, Heat, Method, Race, Scene, Score, Suite, Trial
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
 from metrology_sim.boards import Exposure, recolour, render_board
@@ -23,14 +20,8 @@ from pcb_detect.labels.example import Example
 from pcb_detect.pictures import as_rgb
 from pcb_detect.traces import Traces, find_traces
 
-VARIABLE, DEEPPCB = "METROLOGY_PKU", "METROLOGY_DEEPPCB"
-MODELS = MANIFESTS.with_name("build") / "models"
 EXPOSURES_OF_GOOD = 3
-SPLITS = tomllib.loads((MANIFESTS / "pku.toml").read_text(encoding="utf-8"))["splits"]
-SEEN, UNSEEN = (
-    {f"{group}_{number:02}" for group, numbers in SPLITS[name].items() for number in numbers}
-    for name in ("test_seen", "test_unseen")
-)
+SEEN, UNSEEN = map(pku_split, ("test_seen", "test_unseen"))
 
 
 @dataclass(frozen=True)
@@ -46,19 +37,13 @@ Shots: TypeAlias = Callable[[], Iterator[Shot]]
 Change: TypeAlias = Callable[[Shot, Generator], Shot]
 
 
-def _pku() -> Path:
-    if not os.environ.get(VARIABLE):
-        raise Unavailable(f"{VARIABLE} does not name a folder with the PKU set (see datasets/pku.toml)")
-    return Path(os.environ[VARIABLE])
-
-
 @cache
 def _examples() -> list[Example]:
-    return read_examples(_pku(), "all")
+    return read_examples(pku(), "all")
 
 
 def _good(board: str) -> Array:
-    return as_rgb(_pku() / "PCB_USED" / f"{board}.JPG")
+    return as_rgb(pku() / "PCB_USED" / f"{board}.JPG")
 
 
 def _exposed(shot: Shot, rng: Generator) -> Shot:
@@ -103,7 +88,7 @@ def split(name: str, names: Collection[str], change: Change | None = None) -> Sc
 
 def good_boards(name: str, chosen: Callable[[str], bool]) -> Scene[Shots, None]:
     def make(rng: Generator) -> tuple[Shots, None]:
-        boards = sorted(path.stem for path in (_pku() / "PCB_USED").iterdir() if chosen(path.stem))
+        boards = sorted(path.stem for path in (pku() / "PCB_USED").iterdir() if chosen(path.stem))
         plain = (Shot(_good(board), np.zeros((0, 4)), ()) for board in boards)
         return lambda: (_exposed(shot, rng) for shot in plain for _ in range(EXPOSURES_OF_GOOD)), None
 
@@ -111,8 +96,12 @@ def good_boards(name: str, chosen: Callable[[str], bool]) -> Scene[Shots, None]:
 
 
 @cache
-def _detector() -> Detector:
-    return Detector.load()
+def _detector(name: str | None = None) -> Detector:
+    if name not in EQUALS.values():
+        return Detector.load(name and MODELS / name)
+    from benchmarks.baselines.detectors import load_baseline
+
+    return load_baseline(MODELS / str(name))
 
 
 class _Truth(NamedTuple):
@@ -134,11 +123,11 @@ def _inspect(shots: Shots, detector: Detector, iou: float = 0.5) -> Scores:
     return evaluate(found, truths, min_score=detector.facts.min_score, iou=iou)
 
 
-def _figure(name: str, pick: Callable[[Scores], float | None], style: str = ".1f") -> Score[Scores, None]:
-    return Score(name, lambda scores, _: pick(scores) or 0.0, style)
+def _figure(name: str, pick: Callable[[Scores], float | None]) -> Score[Scores, None]:
+    return Score(name, lambda scores, _: pick(scores) or 0.0, ".2f", "higher")
 
 
-FALSE_CALLS = _figure("False calls a board", lambda scores: scores.false_calls_per_board, ".2f")
+FALSE_CALLS = replace(_figure("False calls a board", lambda scores: scores.false_calls_per_board), better="lower")
 FIGURES = [
     _figure("mAP50", lambda scores: scores.mean.ap if scores.mean else None),
     _figure("mAP50:95", lambda scores: scores.mean.ap_50_95 if scores.mean else None),
@@ -151,9 +140,7 @@ SHIPPED = Method("pcb-detect", lambda shots: _inspect(shots, _detector()))
 
 def _deeppcb(name: str, *, templates: bool) -> Scene[Shots, None]:
     def make(_: Generator) -> tuple[Shots, None]:
-        if not os.environ.get(DEEPPCB):
-            raise Unavailable(f"{DEEPPCB} does not name a folder with DeepPCB (see datasets/deeppcb.toml)")
-        examples = read_examples(os.environ[DEEPPCB], "evaluate")
+        examples = read_examples(deeppcb(), "evaluate")
         return lambda: (
             Shot(
                 as_rgb(each.image), each.boxes, each.labels, as_rgb(each.golden) if templates and each.golden else None
@@ -164,30 +151,30 @@ def _deeppcb(name: str, *, templates: bool) -> Scene[Shots, None]:
     return Scene(name, make)
 
 
-class Trained(NamedTuple):
-    scores: Scores
-    training: Mapping[str, Any]
+def _trained(name: str, folder: str, iou: float = 0.5) -> Method[Shots, Scores]:
+    return Method(name, lambda shots: _inspect(shots, _detector(folder), iou), model=MODELS / folder)
 
 
-def _trained(name: str, folder: str, iou: float = 0.5) -> Method[Shots, Trained]:
-    def run(shots: Shots) -> Trained:
-        if not (MODELS / folder).is_dir():
-            raise Unavailable(f"build/models/{folder} has not been trained")
-        detector = Detector.load(MODELS / folder)
-        return Trained(_inspect(shots, detector, iou), detector.facts.training)
+def _rendered(colour: str) -> Scene[Shots, None]:
+    def make(rng: Generator) -> tuple[Shots, None]:
+        board = render_board((700, 900), rng, trace_px=rng.uniform(8, 14), defects=8, colour=colour)
+        shot = _exposed(Shot(board.image, board.boxes, board.labels), rng)
+        return lambda: iter([shot]), None
 
-    return Method(f"{name} (recorded)", run, recorded=True)
+    return Scene(f"{colour} mask", make)
 
 
-def _with_compute(*figures: Score[Scores, None]) -> list[Score[Trained, None]]:
-    def of_scores(figure: Score[Scores, None]) -> Score[Trained, None]:
-        return Score(figure.name, lambda found, _: figure.of(found.scores, None), figure.style)
+def _timed(name: str, folder: str | None = None) -> Method["Photo", Detections]:
+    return Method(name, lambda photo: _detector(folder).detect(photo.image), model=MODELS / folder if folder else None)
 
-    return [
-        *map(of_scores, figures),
-        Score("Minutes", lambda found, _: found.training["seconds"] / 60, ".0f"),
-        Score("Steps", lambda found, _: found.training["steps"], ".0f"),
-    ]
+
+EQUALS = {
+    "ours, 20 min": "pcb-slim",
+    "ours without BFP, 20 min": "pcb-no-bfp",
+    "plain Cascade R-CNN, 20 min": "pcb-vgg",
+    "SSD, 20 min": "pcb-ssd",
+    "YOLOv3, 20 min": "pcb-yolo",
+}
 
 
 class Photo(NamedTuple):
@@ -213,6 +200,15 @@ SUITE = Suite(
     "Circuit boards",
     [
         Trial(
+            "Rendered boards",
+            "Boards of 900x700 with eight defects and traces of 8 to 14 pixels, under a second exposure. The model has "
+            "learnt from others like them. Their boxes are tight and the model's are loose, so IoU is 0.1 here.",
+            [_rendered(colour) for colour in ("green", "blue", "red", "black")],
+            [Method("pcb-detect", lambda shots: _inspect(shots, _detector(), 0.1))],
+            [replace(FIGURES[0], name="mAP at IoU 0.1")],
+            cases=24,
+        ),
+        Trial(
             "PKU, reconstructed",
             "The shipped model on whole pictures of the PKU set (Weibo Huang and Peng Wei), **reconstructed**: most "
             "pictures were rebuilt from the clean boards and published crops of each box, and the rotated half is "
@@ -220,7 +216,7 @@ SUITE = Suite(
             "and recall are pycocotools', over all scores. *Found* and *false calls* are at the default threshold; "
             "a call of any class finds a defect if their IoU is 0.33. A second exposure has up to 30 px of shift, 2 "
             "degrees of rotation, slight perspective and shading, gains of 0.6 to 1.5 a channel, 1.5 px of blur, 5 "
-            "levels of noise and JPEG quality 80. Wang, Li, Xie and Yu quote mAP 93.8 and recall 98.8, on a split "
+            "levels of noise and JPEG quality 80. The figures of Wang, Li, Xie and Yu are for a split "
             "of the seen kind. "
             "Board 08 is unseen by the network and its threshold, but it is no blind test of the search for the "
             "traces: it showed the need for the rule that tells silkscreen from tracks by colour.",
@@ -236,30 +232,44 @@ SUITE = Suite(
             ],
             [SHIPPED],
             FIGURES,
+            slow=True,
+            quoted={("seen", "pcb-detect"): "mAP 93.8, recall 98.8"},
         ),
         Trial(
             "Good boards",
             f"PKU's clean boards, each under {EXPOSURES_OF_GOOD} second exposures, with no golden board.",
             [
-                good_boards("the eight seen", lambda board: board in SPLITS["train_boards"]),
+                good_boards("the eight seen", lambda board: board in PKU_SPLITS["train_boards"]),
                 good_boards("board 08", lambda board: board == "08"),
             ],
             [SHIPPED],
             [FALSE_CALLS],
+            slow=True,
         ),
         Trial(
-            "The published network",
-            "PAPERTEXT",
-            [split("seen", SEEN)],
-            [_trained("`paper`", "paper")],
-            _with_compute(*FIGURES[:3]),
+            "Other detectors",
+            "On the same reconstructed sets, and through the same tiles. " + EQUAL_COMPUTE + " Those five share our "
+            "mosaics, and run in MMDetection. SSD and YOLOv3 have our ImageNet backbone. Plain Cascade R-CNN has a "
+            "narrowed VGG-16 with no pretrained start, and no FPN. `paper` is the published network and schedule, "
+            "cut to half an hour: about 1% of its steps.",
+            [split("seen", SEEN), split("unseen", UNSEEN)],
+            [_trained("`paper`, 30 min", "pcb-paper"), *(_trained(*each) for each in EQUALS.items())],
+            FIGURES[:3],
+            slow=True,
+            quoted={
+                ("seen", "`paper`, 30 min"): "mAP 93.8, recall 98.8",
+                ("seen", "plain Cascade R-CNN, 20 min"): "mAP 79.0, recall 83.6",
+            },
         ),
         Trial(
             "DeepPCB",
-            "DEEPTEXT",
+            "`pcb-detect train` on its 1,000 training pictures, and scores on its 500 test pictures, as 1-bit PNG. "
+            "The templates serve as golden boards, and take no part in training.",
             [_deeppcb("alone", templates=False), _deeppcb("with templates", templates=True)],
-            [_trained("`train`", "deeppcb", 0.33)],
-            _with_compute(replace(FIGURES[0], name="mAP at IoU 0.33"), *FIGURES[3:]),
+            [_trained("`train`, 45 min", "pcb-deeppcb", 0.33), _trained("`train`, longer", "pcb-deeppcb-long", 0.33)],
+            [replace(FIGURES[0], name="mAP at IoU 0.33"), *FIGURES[3:]],
+            slow=True,
+            quoted={("with templates", "`train`, longer"): "98.6"},
         ),
     ],
     [
@@ -271,7 +281,7 @@ SUITE = Suite(
                 Heat(
                     panel("3000x2400", (2, 2)),
                     [
-                        Method("pcb-detect", lambda photo: _detector().detect(photo.image)),
+                        _timed("pcb-detect"),
                         Method(
                             "the same model in MMDetection",
                             lambda photo: mmdetection.predict("slim", *photo),
@@ -284,6 +294,13 @@ SUITE = Suite(
                     panel("9000x6000", (5, 6)),
                 )
             ],
-        )
+        ),
+        Race(
+            "Cost of the detectors",
+            "On a rendered board. Ours runs on onnxruntime with an 8-bit backbone, and the others in torch.",
+            [Heat(panel("1500x1200", (1, 1)), [_timed("pcb-detect"), *(_timed(*each) for each in EQUALS.items())])],
+            weighed=True,
+            slow=True,
+        ),
     ],
 )

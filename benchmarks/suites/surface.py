@@ -26,13 +26,15 @@ class Frames(NamedTuple):
     """Only the peer is told it."""
 
 
-def bench_scene(name: str, bench: Bench, side: int = 512) -> Scene[Frames, Floats]:
+def bench_scene(
+    name: str, bench: Bench, side: int = 512, tilt_rad: tuple[float, float] = (10, 40)
+) -> Scene[Frames, Floats]:
     """The truth is Fringe Z1 to Z36 in nanometres."""
 
     def make(rng: Generator) -> tuple[Frames, Floats]:
         row, column, radius = inscribed_circle((side, side), 0.9)
         circle = row + rng.uniform(-8, 8), column + rng.uniform(-8, 8), radius + rng.uniform(-2, 2)
-        tilt = rng.uniform(10, 40) * np.exp(2j * np.pi * rng.random())
+        tilt = rng.uniform(*tilt_rad) * np.exp(2j * np.pi * rng.random())
         setup = {(0, 0): rng.uniform(0, 6.28), (1, 1): tilt.real, (1, -1): tilt.imag, (2, 0): rng.normal(0, 3)}
         terms = surfaces.random_terms(rng, size=0.3) | setup
         frames = expose(surfaces.polynomial((side, side), terms, circle), bench, rng, circle=circle).frames
@@ -72,11 +74,12 @@ def figure(coefficients: Floats) -> Floats:
 OURS = Method("psi-core", _measure)
 OPEN_TOOLS = Method("five-frame + scikit-image + prysm", _open_tools, ("skimage", "prysm"))
 FIGURE: list[Score[Floats, Floats]] = [
-    Score("Figure error (nm RMS)", lambda found, truth: float(figure(found - truth).std()), ".3f"),
+    Score("Figure error (nm RMS)", lambda found, truth: float(figure(found - truth).std()), ".3f", "lower"),
     Score(
         "PV error (waves)",
         lambda found, truth: abs(float(np.ptp(figure(found)) - np.ptp(figure(truth)))) / WAVELENGTH_NM,
         ".5f",
+        "lower",
     ),
 ]
 

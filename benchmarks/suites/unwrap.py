@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.parts import Heat, Race, Scene, Suite, Trial
-from benchmarks.unwrappers import COHERENCE, SCIKIT_IMAGE, SNAPHU, WHIRLWIND, WRONG, Wrapped, ours
+from benchmarks.unwrappers import COHERENCE, SCIKIT_IMAGE, SNAPHU, WHIRLWIND, WRONG, Wrapped, error_gallery, ours
 from metrology_kit.arrays import Floats
 from metrology_sim import masks, noise, surfaces
 from metrology_sim.grid import Shape, inscribed_circle
@@ -106,6 +106,7 @@ SUITE = Suite(
             [OURS, SCIKIT_IMAGE, WHIRLWIND, SNAPHU],
             [WRONG],
             cases=24,
+            gallery=error_gallery("cliffs, noisy patches, holes", 10),
         ),
         Trial(
             "Cliffs, over more maps",
@@ -131,6 +132,7 @@ SUITE = Suite(
             [OURS, SCIKIT_IMAGE],
             [WRONG],
             cases=4,
+            slow=True,
         ),
     ],
     [

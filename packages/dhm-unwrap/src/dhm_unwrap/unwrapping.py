@@ -15,16 +15,16 @@ from psi_core.unwrapping.poisson import congruent
 SIDE = 256
 
 
-def _regress(network: Network, wrapped: Floats, valid: Mask) -> Floats:
+def regress(network: Network, wrapped: Floats, valid: Mask) -> Floats:
     return np.asarray(stitched(network, wrapped, valid, SIDE, float)[0])
 
 
 def _round_regressed(network: Network, wrapped: Floats, valid: Mask) -> Floats:
-    return congruent(wrapped, valid, _regress(network, wrapped, valid))
+    return congruent(wrapped, valid, regress(network, wrapped, valid))
 
 
 SHELF = Shelf("dhm-unwrap", (GUIDED, "umnet"), Path(__file__).with_name("shipped"))
-FAMILY = Family(SHELF, _regress, _round_regressed)
+FAMILY = Family(SHELF, regress, _round_regressed)
 
 
 def unwrap(

@@ -1,5 +1,6 @@
 """An interface's report."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,7 +35,7 @@ def interface_report(name: str, volume: Volume, found: Interface, result: Mappin
     return Report(
         title=name,
         subtitle=f"An interface in a CT volume, by the method {result['settings']['method']}.",
-        headlines=[Headline(label, *value.split(", ", 1)) for label, value in list(lines.items())[:4]],
+        headlines=[Headline(label, *re.split(", | (?=±)", value)) for label, value in list(lines.items())[:4]],
         sections=[
             Section(
                 "Sections",
@@ -43,7 +44,7 @@ def interface_report(name: str, volume: Volume, found: Interface, result: Mappin
                         Picture(
                             _upright(volume, found, axis),
                             f"Through the apex, at {'yx'[axis]} = {apex[1 - axis]:.4g} mm. Each column is set against "
-                            "its own level, and z is stretched.",
+                            "its own level. Up the side is z in mm, stretched.",
                         )
                         for axis in (0, 1)
                     ),
@@ -87,13 +88,13 @@ def _upright(volume: Volume, found: Interface, axis: int) -> Figure:
     values -= (values - found.contrast * below).mean(0)
     half = (z[-1] - z[0]) / max(len(z) - 1, 1) / 2
     extent = x[0], x[-1], z[-1] + half, z[0] - half
-    low, high = sorted([-0.4 * found.contrast, 1.4 * found.contrast])
-    stretched = values[np.arange(72) * len(z) // 72]
+    low = -0.4 if found.contrast > 0 else -1.4
+    stretched = values[np.arange(4 * len(z)) // 4] / abs(found.contrast)
     figure, axes = map_plot(
-        stretched, "grey", "gray", limits=(low, high), extent=extent, axis_unit=f"{'xy'[axis]} (mm)"
+        stretched, "grey, in steps", "gray", limits=(low, low + 1.8), extent=extent, axis_unit=f"{'xy'[axis]} (mm)"
     )
     axes.plot(x, levels, color="orange", linewidth=1)
-    axes.set(aspect="auto", ylabel="z (mm)", ylim=extent[2:] if found.up == "-z" else extent[:1:-1])
+    axes.set(aspect="auto", ylim=extent[2:] if found.up == "-z" else extent[:1:-1])
     return figure
 
 

@@ -69,5 +69,5 @@ def deviation_map(fit: Fit, unit: str) -> Figure:
     size = np.clip(2e4 / len(points), 4, 120)
     dots = axes.scatter(x[inliers], y[inliers], size, residuals[inliers], cmap="coolwarm", vmin=-limit, vmax=limit)
     axes.plot(x[~inliers], y[~inliers], "kx", markersize=3)
-    figure.colorbar(dots, label=f"deviation {unit}".strip(), fraction=0.13).ax.tick_params(labelsize=8)
+    figure.colorbar(dots, label=f"deviation {unit}".strip(), fraction=0.2, aspect=25).ax.tick_params(labelsize=8)
     return figure

@@ -62,7 +62,8 @@ def measure_interface(
         slices = levelled(volume, container)
         found = fit_ellipses(slices, segment(slices, model))
     doubt = np.hypot(container.wall.uncertainty["radius"], WALL_ERROR * volume.pitch[:2].max())
-    neighbours = [*found.neighbours, found.graph.widened(NUDGE * doubt)]
+    aside = [found.graph.shifted(NUDGE * doubt * axis) for axis in np.eye(3)[:2]]
+    neighbours = [*found.neighbours, *aside, found.graph.widened(NUDGE * doubt)]
     return replace(found, neighbours=neighbours, up=up, scale_uncertainty=scale).shifted(corner)
 
 

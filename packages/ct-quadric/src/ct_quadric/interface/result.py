@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ct_quadric.interface.graphs import LENGTHS, Graph
+from ct_quadric.interface.graphs import FAMILIES, LENGTHS, Graph
 from ct_quadric.points.fit import Fit, spread
 from ct_quadric.points.surfaces import Figures
 from metrology_kit.arrays import Floats
@@ -47,7 +47,7 @@ class Interface:
             self.graph.surface(shape),
             self.points,
             inliers,
-            lambda: [each.surface(shape) for each in neighbours],
+            lambda: [each.nearest_in(FAMILIES[shape]).surface(shape) for each in neighbours],
             self.scale_uncertainty,
         )
 

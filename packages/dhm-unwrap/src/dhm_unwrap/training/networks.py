@@ -70,14 +70,15 @@ class Umnet(nn.Module):
 
 
 class PhaseNetwork(nn.Module):
-    """From wrapped phase to the phase itself."""
+    """From wrapped phase to the phase itself. As in MobileNetV3, the first convolution has a stride of 2."""
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    def __init__(self, body: nn.Module, width: int) -> None:
         super().__init__()
-        self.layers = nn.Sequential(convolution(1, widths[0]), Umnet(widths), nn.Conv2d(widths[0], 1, 1))
+        self.layers = nn.Sequential(convolution(1, width, 4, stride=2, padding=1), body, nn.Conv2d(width, 1, 1))
 
     def forward(self, wrapped: Tensor) -> Tensor:
-        return PHASE_SCALE * self.layers(wrapped).float()  # type: ignore[no-any-return]
+        phase = PHASE_SCALE * self.layers(wrapped).float()
+        return functional.interpolate(phase, scale_factor=2.0, mode="bilinear")  # type: ignore[no-any-return]
 
 
 def phase_loss(output: Tensor, truth: Tensor) -> Tensor:

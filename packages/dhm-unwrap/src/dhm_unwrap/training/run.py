@@ -3,17 +3,20 @@
 from pathlib import Path
 
 import numpy as np
+from torch import nn
 
 from dhm_unwrap.training.networks import PhaseNetwork, Umnet, phase_loss
 from dhm_unwrap.training.scenes import GUIDED_SIDE, PAPER_SIDE, guided_scene, paper_scene
 from dhm_unwrap.unwrapping import SHELF
 from metrology_kit.arrays import Array
 from metrology_kit.training.dense import Course, train_dense, widened
+from metrology_kit.training.loop import Schedule
 from metrology_kit.training.runs import Recipe
 from metrology_kit.training.slopes import SlopeNetwork, slope_loss
 from psi_core.learned.features import FEATURES, plain_phase
 from psi_core.learned.pairs import Pair, examples_from, for_slopes
 
+PAPER_WIDTHS = 16, 24, 40, 64, 80, 96
 OPTIMIZER = {"type": "AdamW", "lr": 3e-3, "weight_decay": 0.02}
 
 
@@ -23,7 +26,12 @@ def guided_course(width: float) -> Course:
 
 
 def paper_course(width: float) -> Course:
-    return Course(PhaseNetwork(widened((16, 24, 40, 64, 80, 104), width)), phase_loss, OPTIMIZER)
+    widths = widened(PAPER_WIDTHS, width)
+    return phase_course(Umnet(widths), widths[0])
+
+
+def phase_course(body: nn.Module, width: int) -> Course:
+    return Course(PhaseNetwork(body, width), phase_loss, OPTIMIZER, Schedule(settled=0.6))
 
 
 def for_phase(pair: Pair) -> tuple[Array, Array]:

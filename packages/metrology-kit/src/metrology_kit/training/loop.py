@@ -65,6 +65,8 @@ class Schedule:
 
     shares: tuple[float, ...] = (0, 0.02, 0.3, 1)
     factors: tuple[float, ...] = (0.02, 1, 1, 0.005)
+    settled: float = 1.0
+    """From this share on, batch normalisation keeps its statistics. Those of a small batch blur a precise output."""
 
 
 def join_processes() -> int:
@@ -198,6 +200,7 @@ class _BudgetLoop(BaseLoop):  # type: ignore[misc]
         runner.call_hook("before_train")
         runner.call_hook("before_train_epoch")
         runner.model.train()
+        norms = [each for each in runner.model.modules() if isinstance(each, torch.nn.BatchNorm2d)]
         start, saved, revised = time.monotonic() - self.spent.seconds, self.spent.seconds, -np.inf
         while (share := self.budget.share(self.spent)) < 1:
             if self.spent.seconds > revised + REVISE_SECONDS:
@@ -206,6 +209,8 @@ class _BudgetLoop(BaseLoop):  # type: ignore[misc]
                 batches, revised = iter(self.dataloader), self.spent.seconds
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * float(np.interp(share, schedule.shares, schedule.factors))
+            for norm in norms if share >= schedule.settled else ():
+                norm.eval()
             self._step(next(batches))
             clock = torch.tensor(time.monotonic() - start)
             dist.broadcast(clock)

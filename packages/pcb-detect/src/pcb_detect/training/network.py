@@ -60,7 +60,7 @@ def build_network(config: Config, classes: int) -> Any:
     focal_loss.sigmoid_focal_loss = lambda scores, labels, *weight, **settings: focal_loss.py_sigmoid_focal_loss(
         scores.float(), one_hot(labels, scores.shape[1] + 1)[:, :-1], *weight, **settings
     )
-    for head in config.model.roi_head.bbox_head:
+    for head in config.model.roi_head.bbox_head if "roi_head" in config.model else [config.model.bbox_head]:
         head.num_classes = classes
     MMLogger.get_current_instance().setLevel("WARNING")
     network = MODELS.build(config.model.copy())

@@ -41,7 +41,7 @@ LEARNT_STEPS = 300
 
 
 @dataclass(frozen=True)
-class _Batches:
+class Batches:
     """Mosaics as MMDetection takes them."""
 
     mosaics: Mosaics
@@ -102,7 +102,7 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
 
     config.optim_wrapper.optimizer.lr = recipe.learning_rate or config.optim_wrapper.optimizer.lr
     spent = train(
-        network, _Batches(mosaics, classes), folder / "work", budget=budget, optimizer=config.optim_wrapper,
+        network, Batches(mosaics, classes), folder / "work", budget=budget, optimizer=config.optim_wrapper,
         schedule=Schedule(**config.schedule), seed=recipe.seed, scope="mmdet", revise=revise,
     )  # fmt: skip
     done = {"simulated": simulated, "version": version("pcb-detect")}

@@ -9,8 +9,6 @@ from torch.nn import functional
 
 from metrology_kit.training.dense import ResidualPair, convolution
 
-ORDERS = 25
-
 
 class AsppCnn(nn.Module):
     """An encoder and decoder of residual pairs, then atrous spatial pyramid pooling. It keeps the first width."""
@@ -40,14 +38,28 @@ class OrderNetworks(nn.Module):
     def __init__(self, widths: Sequence[int], region_widths: Sequence[int]) -> None:
         super().__init__()
         self.order, self.regions = (
-            nn.Sequential(convolution(1, each[0]), AsppCnn(each, (2, 4, 8), each[0] // 2), nn.Conv2d(each[0], count, 1))
-            for each, count in ((widths, ORDERS), (region_widths, 1))
+            nn.Sequential(convolution(1, each[0]), AsppCnn(each, rates, 8), head)
+            for each, rates, head in (
+                (widths, (2, 4), OrderHead(widths[0])),
+                (region_widths, (2,), nn.Conv2d(region_widths[0], 1, 1)),
+            )
         )
 
     def forward(self, wrapped: Tensor) -> Tensor:
-        orders = torch.arange(ORDERS, device=wrapped.device)[:, None, None] - ORDERS // 2
-        expected = (self.order(wrapped).softmax(1) * orders).sum(1, keepdim=True)
-        return torch.cat([expected, self.regions(wrapped)], 1)
+        return torch.cat([self.order(wrapped), self.regions(wrapped)], 1)
+
+
+class OrderHead(nn.Module):
+    """The expected order under a softmax. Its logits are a parabola over the orders, which learns as fast as one."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.peak, self.sharpness = nn.Conv2d(width, 1, 1), nn.Parameter(torch.zeros(1))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        peak, near = self.peak(maps).float(), torch.arange(-2, 3, device=maps.device)[:, None, None]
+        orders = peak.detach().round() + near  # the others' shares are next to nothing
+        return ((-self.sharpness.exp() * (orders - peak) ** 2).softmax(1) * orders).sum(1, keepdim=True)
 
 
 def order_loss(output: Tensor, order: Tensor) -> Tensor:

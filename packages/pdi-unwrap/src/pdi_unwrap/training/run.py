@@ -16,8 +16,9 @@ from psi_core.learned.features import FEATURES, plain_phase
 from psi_core.learned.pairs import Pair, examples_from, for_slopes
 from psi_core.unwrapping.jumps import TAU
 
+PUBLISHED_OPTIMIZER = {"type": "Adam", "lr": 0.01}
 PUBLISHED_SCHEDULE = Schedule(
-    (0, 0.01, *np.repeat(np.arange(1, 24) / 24, 2), 1), (0.02, *np.repeat(0.85 ** np.arange(24), 2))
+    (0, 0.01, *np.repeat(np.arange(1, 24) / 24, 2), 1), (0.02, *np.repeat(0.85 ** np.arange(24), 2)), settled=0.55
 )
 """Times 0.85 after every 5 of 120 epochs. The paper has no warm-up."""
 
@@ -29,8 +30,8 @@ def guided_course(width: float) -> Course:
 
 
 def paper_course(width: float) -> Course:
-    network = OrderNetworks(widened((24, 32, 48, 64, 96, 128), width), widened((8, 16, 24), width))
-    return Course(network, order_loss, {"type": "Adam", "lr": 0.01}, PUBLISHED_SCHEDULE)
+    network = OrderNetworks(widened((8, 16, 32, 64, 96, 128), width), widened((8, 8), width))
+    return Course(network, order_loss, PUBLISHED_OPTIMIZER, PUBLISHED_SCHEDULE)
 
 
 def for_orders(pair: Pair) -> tuple[Array, Array]:

@@ -1,0 +1,1 @@
+"""The networks that the papers compare with, as slim as ours."""
