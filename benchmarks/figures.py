@@ -33,7 +33,7 @@ def draw_sweeps(suite: Suite, results: Results, folder: Path) -> None:
         )
         for method in trial.methods:
             found = (rows.get((scene.name, method.name)) for scene in trial.scenes[: len(trial.sweep.values)])
-            means = [np.mean(row.values[score]) if row and row.values.get(score) else np.nan for row in found]
+            means = [float(np.mean(row.values[score])) if row and row.values.get(score) else np.nan for row in found]
             if np.isfinite(means).any():
                 axes.plot(trial.sweep.values, means, ".-", label=method.name)
         axes.set_xticks(trial.sweep.values, [f"{value:g}" for value in trial.sweep.values])

@@ -15,7 +15,7 @@ from benchmarks.parts import Effort, Method, Suite
 from benchmarks.records import COMMITTED, Results, Scored, Timed, machine, network_name, trained, versions
 from benchmarks.timing import run_race
 
-Row = TypeVar("Row", Scored, Timed)
+Row = TypeVar("Row", bound=Scored | Timed)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Unet(nn.Module):
         maps = levels.pop()
         for level, enlarge, block in reversed(list(zip(levels, self.enlarge, self.up, strict=True))):
             maps = block(torch.cat([level, enlarge(maps)], 1))
-        return maps
+        return maps  # type: ignore[no-any-return]
 
 
 def _plain(inputs: int, outputs: int) -> nn.Module:
@@ -71,7 +71,7 @@ class DeepLab(nn.Module):
         maps = self.decode(
             torch.cat([self.skip(fine), functional.interpolate(context, scale_factor=8.0, mode="bilinear")], 1)
         )
-        return functional.interpolate(maps, scale_factor=2.0, mode="bilinear")  # type: ignore[no-any-return]
+        return functional.interpolate(maps, scale_factor=2.0, mode="bilinear")
 
 
 class Orders(nn.Module):

@@ -116,8 +116,11 @@ def _coherence(degree: int) -> float:
     lag = np.exp(1j * (_reconstruct(real("red cells, crowded")).phase - theirs))[::4, ::4]
     x, y = unit_coordinates(lag.shape)
     terms = np.stack([x, y, x * x, x * y, y * y][: 2 if degree == 1 else 5], -1)
-    best = optimize.minimize(lambda sizes: -abs(np.mean(lag * np.exp(-1j * terms @ sizes))), np.zeros(terms.shape[2]))
-    return -float(best.fun)
+
+    def loss(sizes: Floats) -> float:
+        return -float(abs(np.mean(lag * np.exp(-1j * terms @ sizes))))
+
+    return -float(optimize.minimize(loss, np.zeros(terms.shape[2])).fun)
 
 
 def _focus() -> float:

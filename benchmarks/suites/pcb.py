@@ -135,7 +135,7 @@ FIGURES = [
     _figure("Found (%)", lambda scores: scores.found_percent),
     FALSE_CALLS,
 ]
-SHIPPED = Method("pcb-detect", lambda shots: _inspect(shots, _detector()))
+SHIPPED = Method[Shots, Scores]("pcb-detect", lambda shots: _inspect(shots, _detector()))
 
 
 def _deeppcb(name: str, *, templates: bool) -> Scene[Shots, None]:

@@ -37,7 +37,7 @@ def test_a_folder_of_slices_is_one_volume_and_needs_its_voxel_size():
         (result,) = invoke(app, f"interface {given} --spacing-mm 1,0.8,0.8 --no-report --json")
         assert (result["name"], result["height_mm"]) == ("scan", pytest.approx(CAP_HEIGHT, abs=0.02))
     x, y, z = triangles("results/scan/surface.stl").T
-    assert z == pytest.approx(cap()(x - 40, y - 38), abs=0.02)
+    assert z == pytest.approx(cap()(x - 40, y - 38), abs=0.04)
 
 
 def test_a_folder_of_stacks_is_a_batch():

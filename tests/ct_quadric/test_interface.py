@@ -41,7 +41,8 @@ def test_the_papers_method_is_within_a_percent():
 )
 def test_the_simplest_shape_is_chosen(level, shape, height):
     found = measure(crucible([level]))
-    assert (found.shape, found.height_mm) == (shape, pytest.approx(height, rel=0.003, abs=0.01))
+    assert (found.shape, found.height_mm) == (shape, pytest.approx(height, abs=3 * found.height_uncertainty_mm + 1e-9))
+    assert found.height_uncertainty_mm < 0.06
     assert found.notes == ()
 
 

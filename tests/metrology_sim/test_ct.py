@@ -21,9 +21,9 @@ def test_back_projection_gives_an_analytic_disc(views):
 
 def test_a_scan_has_cupping_and_the_contrast_to_noise_that_was_asked_for(rng):
     geometry = ct.Geometry(128, 1.6, slices=2, spacing_mm=19)
-    clean, noisy = (ct.scan(ct.Phantom(), geometry, rng, contrast_to_noise=each).values for each in (np.inf, 0.5))
+    clean, noisy = (ct.scan(ct.Phantom(), geometry, rng, contrast_to_noise=each).values for each in (np.inf, 2))
     middle = np.s_[:, 42:86, 42:86]
-    assert (clean[middle][0] - clean[middle][1]).mean() / (noisy - clean)[middle].std() == pytest.approx(0.5, rel=0.08)
+    assert (clean[middle][0] - clean[middle][1]).mean() / (noisy - clean)[middle].std() == pytest.approx(2, rel=0.05)
     assert 1.02 < clean[1, 64, 22] / clean[1, 64, 64] < 1.15
 
 

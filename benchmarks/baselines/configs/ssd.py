@@ -5,7 +5,8 @@ model = dict(
     type="SingleStageDetector",
     data_preprocessor=dict(type="DetDataPreprocessor", mean=[128] * 3, std=[40] * 3, pad_size_divisor=32),
     backbone=dict(
-        type="ResNet", depth=18, num_stages=3, strides=(1, 2, 2), dilations=(1, 1, 1), out_indices=(1, 2), norm_eval=False
+        type="ResNet", depth=18, num_stages=3, strides=(1, 2, 2), dilations=(1, 1, 1), out_indices=(1, 2),
+        norm_eval=False,
     ),
     neck=dict(
         type="SSDNeck", in_channels=(128, 256), out_channels=(128, 256, 128), level_strides=(2,), level_paddings=(1,),
@@ -22,12 +23,12 @@ model = dict(
         bbox_coder=dict(type="DeltaXYWHBBoxCoder", target_stds=[0.1, 0.1, 0.2, 0.2]),
     ),
     train_cfg=dict(
-        assigner=dict(type="MaxIoUAssigner", pos_iou_thr=0.5, neg_iou_thr=0.5, min_pos_iou=0.0, gt_max_assign_all=False),
+        assigner=dict(type="MaxIoUAssigner", pos_iou_thr=0.5, neg_iou_thr=0.5, gt_max_assign_all=False),
         sampler=dict(type="PseudoSampler"),
         smoothl1_beta=1.0,
         allowed_border=-1,
         pos_weight=-1,
         neg_pos_ratio=3,
     ),
-    test_cfg=dict(nms_pre=1000, nms=dict(type="nms", iou_threshold=0.45), min_bbox_size=0, score_thr=0.01, max_per_img=300),
+    test_cfg=dict(nms_pre=1000, nms=dict(type="nms", iou_threshold=0.45), score_thr=0.01, max_per_img=300),
 )  # fmt: skip

@@ -26,7 +26,7 @@ def mesh_of_fit(fit: Fit) -> Floats:
     if isinstance(surface, Sphere | Ellipsoid):
         height, turn = np.linspace(-1, 1, len(DISC)), np.angle(DISC)
         ball = np.column_stack([np.sqrt(1 - height**2) * np.cos(turn), np.sqrt(1 - height**2) * np.sin(turn), height])
-        triangles = (surface.origin + ball * surface.sizes @ surface.frame)[ConvexHull(ball).simplices]
+        triangles: Floats = (surface.origin + ball * surface.sizes @ surface.frame)[ConvexHull(ball).simplices]
     elif isinstance(surface, Cylinder | Cone):
         along, flare = (points - surface.origin) @ surface.axis, np.tan(surface.sizes[1:].sum())
         ends = np.array([along.min(), max(along.max(), along.min() + surface.radius / 50)])[:, None]
@@ -60,7 +60,7 @@ def _net(fit: Fit, points: Floats) -> Floats:
         )
     feet = fit.surface.project(np.vstack(faces).reshape(-1, 3))[0].reshape(-1, 4, 3)
     tree = KDTree(points)
-    reach = max(cell, 2 * np.median(tree.query(points, min(4, len(points)))[0][:, -1]))
+    reach = max(cell, 2 * np.median(tree.query(points, [min(4, len(points))])[0]))
     return _halved(feet[tree.query(feet.mean(1))[0] <= reach])
 
 

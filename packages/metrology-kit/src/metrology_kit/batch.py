@@ -86,6 +86,6 @@ def _result_folders(jobs: Sequence[Job], output: Path) -> list[Path]:
         unused = (
             each for each in (f"{name}-{n}" if n > 1 else name for n in numbers[name]) if each.casefold() not in taken
         )
-        folders.append(output / (earlier.pop((name, str(job.source)), None) or next(unused)))
+        folders.append(output / (earlier.pop((name, str(job.source)), "") or next(unused)))
         taken.add(folders[-1].name.casefold())
     return folders

@@ -1,5 +1,7 @@
 """Plots for reports."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -53,7 +55,7 @@ def relief_plot(values: Array, unit: str, colours: str) -> Figure:
     counts = np.outer(*(np.diff(starts, append=side) for starts, side in zip(blocks, values.shape, strict=True)))
     coarse = np.add.reduceat(np.add.reduceat(values, blocks[0], 0), blocks[1], 1) / counts
     figure = Figure((5.4, float(np.clip(4 * values.shape[0] / values.shape[1], 2.5, 4)) + 0.58))
-    axes = figure.add_axes((0, 0, 0.95, 1), projection="3d")
+    axes: Any = figure.add_axes((0, 0, 0.95, 1), projection="3d")
     x, y = np.meshgrid(blocks[1], -blocks[0])
     lit = LightSource(315, 45).shade(coarse, colormaps[colours], blend_mode="soft", vert_exag=8 / (np.ptp(coarse) or 1))
     axes.plot_surface(x, y, coarse, facecolors=lit, rstride=1, cstride=1, shade=False, linewidth=0, antialiased=False)
@@ -61,5 +63,5 @@ def relief_plot(values: Array, unit: str, colours: str) -> Figure:
     axes.set_box_aspect((values.shape[1], values.shape[0], max(values.shape) / 6), zoom=1.1)
     axes.view_init(50, -70)
     axes.tick_params(labelsize=8)
-    axes.locator_params("z", nbins=3)  # type: ignore[arg-type]
+    axes.locator_params("z", nbins=3)
     return figure

@@ -67,7 +67,7 @@ def specimen(
             for middle, side in zip(centre, shape, strict=True)
         )
         place = ((columns - centre[1] + 1j * (rows[:, None] - centre[0])) / radius).astype(np.complex64)
-        body = rng.uniform(*peak) * PROFILES[kinds[rng.integers(len(kinds))]](place, radius, rng)
+        body = rng.uniform(*peak) * PROFILES[kinds[int(rng.integers(len(kinds)))]](place, radius, rng)
         window = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         phase[window] += body
         labels[window][body > np.maximum(top[window], 1e-3)] = len(sums) + 1
@@ -106,7 +106,7 @@ def _organelles(place: Array, radius: float, rng: Generator) -> Floats:
 def _red(place: Array, _: float, rng: Generator) -> Floats:
     """The biconcave disc of Evans and Fung (Microvascular Research 4, 1972)."""
     distance = _outline(place, rng, 0.15, 0.02)
-    return _dome(distance) * (0.81 + 7.83 * distance**2 - 4.39 * distance**4) / 2.566
+    return np.asarray(_dome(distance) * (0.81 + 7.83 * distance**2 - 4.39 * distance**4) / 2.566)
 
 
 def _round(place: Array, radius: float, rng: Generator) -> Floats:

@@ -27,7 +27,7 @@ def at_random(shape: Shape, rng: Generator) -> Mask:
         radius = min(shape) * rng.choice([rng.uniform(0.3, 0.5), rng.uniform(0.5, 2)])
         row, column = np.array(shape) / 2 + rng.uniform(-0.7, 0.7, 2) * max(radius - 0.3 * min(shape), 0)
         obstruction, vanes = rng.choice([0, rng.uniform(0.1, 0.4)]), int(rng.choice([0, 0, 3, 4]))
-        return (
+        return np.asarray(
             aperture(shape, (row, column, radius), obstruction=obstruction, vanes=vanes, vane_px=rng.uniform(1, 9)) == 1
         )
     if kind < 0.8:

@@ -1,5 +1,7 @@
 """Pictures of a fitted surface."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
@@ -38,7 +40,7 @@ def section(volume: Volume, fit: Fit, normal: int, through: Floats) -> Figure:
 def solid_view(triangles: Floats, stretch: float = 1) -> Figure:
     """Coloured by z, and lit."""
     figure = Figure((5.4, 4))
-    axes = figure.add_axes((0, 0.04, 0.95, 0.96), projection="3d")
+    axes: Any = figure.add_axes((0, 0.04, 0.95, 0.96), projection="3d")
     low, high = triangles.min((0, 1)), triangles.max((0, 1))
     sides = np.maximum(high - low, 0.05 * (high - low).max() / np.array([1, 1, stretch]))
     colours = colormaps["viridis"]((triangles[..., 2].mean(1) - low[2]) / sides[2])
@@ -59,7 +61,7 @@ def deviation_map(fit: Fit, unit: str) -> Figure:
     round_about = isinstance(surface, Cylinder | Cone | Sphere | Ellipsoid) and np.linalg.norm(normal) < 0.8
     if round_about:
         local = (points - surface.origin) @ surface.frame.T
-        x, y = np.degrees(np.arctan2(local[:, 1], local[:, 0])), local[:, 2]
+        x, y = np.array([np.degrees(np.arctan2(local[:, 1], local[:, 0])), local[:, 2]])
         figure, axes = new_plot(4, xlabel="degrees round the axis", ylabel=f"along it {unit}".strip())
     else:
         across, down = np.delete(np.arange(3), np.abs(normal).argmax())

@@ -112,7 +112,7 @@ def _gather(volume: Volume, surface: Surface, centres: Floats, cell: float, reac
     values, places = volume.at(feet + line)
     patch, known = np.broadcast_to(np.arange(len(feet)) % len(centres), values.shape), np.isfinite(values)
     once = np.unique(np.rint(places[known] / volume.pitch) @ np.cumprod([1, *volume.size[:2]]), return_index=True)[1]
-    patch, places, values = (each[known][once] for each in (patch, places, values))
+    patch, places, values = patch[known][once], places[known][once], values[known][once]
     nearest, normals = surface.project(places)
     across = ((places - nearest) * normals).sum(1) / _depth(volume, normals)
     return tuple(each[np.abs(across) <= reach] for each in (patch, places, values, across))
@@ -152,11 +152,10 @@ def _common(counts: Floats, sums: Floats, across: Floats, contrast: float, cuppe
         sizes = np.linalg.lstsq(design @ design.T, design @ target)[0]
         return float(-sizes @ (design @ target)), sizes
 
+    bounds = 0.25, min(float(np.ptp(across)) / 5, 6.0)
     blur = float(
-        optimize.minimize_scalar(
-            lambda blur: fit(blur)[0], bounds=(0.25, min(np.ptp(across) / 5, 6)), options={"xatol": 0.02}
-        ).x
-    )  # type: ignore[call-overload]
+        optimize.minimize_scalar(lambda blur: fit(blur)[0], bounds=bounds, method="bounded", options={"xatol": 0.02}).x
+    )
     step, inner, outer, _ = fit(blur)[1]
     slopes = np.clip([inner / step, outer / step], -0.1, 0.1) if step * contrast > 0 else np.zeros(2)
     return Profile(blur, (slopes[0], slopes[1]), contrast)

@@ -13,7 +13,7 @@ from ct_quadric.points.starts import Cloud
 from ct_quadric.points.surfaces import Surface
 from ct_quadric.volume import Volume, as_volume, relative
 from metrology_kit import MetrologyError
-from metrology_kit.arrays import Floats
+from metrology_kit.arrays import Floats, Mask
 
 SEARCHES = ((1, 48), (2, 96), (1, 400), (4, 400), (3, 1600), (8, 6400))
 """The blur and the reach of each look round the point, in voxels."""
@@ -82,7 +82,7 @@ def _views(volume: Volume, start: Floats, voxel: float) -> Iterator[tuple[int, F
 
 def follow_edge(
     volume: Volume, surface: Surface, known: Floats, blur: float = 1
-) -> tuple[Surface, Floats, Floats] | None:
+) -> tuple[Surface, Floats, Mask] | None:
     """Fit to the edge near the `known` points, then to the patches beside those, until it ends.
 
     Returns the surface, the edge's points and which of them are inliers, or None if there is no such edge.

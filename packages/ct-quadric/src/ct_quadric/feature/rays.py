@@ -24,7 +24,8 @@ def first_edges(volume: Volume, start: Floats, blur: float, reach: float) -> Flo
     sizes = np.nan_to_num(np.abs(slopes))
     if not sizes.any():
         return np.empty((0, 3))
-    noise = 1.483 * np.nanmedian(np.abs(np.diff(slopes[:, ::4], axis=1))) / 1.6 if slopes.shape[1] > 4 else np.inf
+    changes = np.abs(np.diff(slopes[:, ::4], axis=1))
+    noise = 1.483 * np.nanmedian(changes) / 1.6 if np.isfinite(changes).any() else np.inf
     # Weak ripples are passed over if a much stronger edge follows closely.
     peaks = (sizes == ndimage.maximum_filter1d(sizes, 5)) & (sizes > 0.35 * ndimage.maximum_filter1d(sizes, 21))
     peaks &= sizes > max(SIGNIFICANT * noise, 1e-3 * sizes.max())

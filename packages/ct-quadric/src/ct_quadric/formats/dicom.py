@@ -1,5 +1,6 @@
 """A DICOM series in a folder or a zip. Order and spacing come from the slices' positions."""
 
+import io
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -64,7 +65,7 @@ def _openers(path: Path, files: Sequence[Path]) -> Iterator[dict[str, Opener]]:
             yield {member.filename: partial(archive.open, member) for member in members}
     else:
         files = files or ([file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path])
-        yield {str(file): partial(file.open, "rb") for file in files}
+        yield {str(file): partial(io.FileIO, file) for file in files}
 
 
 def _one_series(path: Path, openers: dict[str, Opener]) -> list[tuple[str, Opener, Any]]:

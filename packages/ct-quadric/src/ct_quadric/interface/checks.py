@@ -7,23 +7,24 @@ from scipy import ndimage
 
 from ct_quadric.interface.columns import Columns, no_interface
 from ct_quadric.interface.graphs import DISC
-from ct_quadric.interface.grey import CONTRASTS, GreyFit
+from ct_quadric.interface.grey import CONTRASTS, NO_FAMILY, GreyFit
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Floats
 
-SIGNIFICANT = 12.0
+SIGNIFICANT = 20.0
 RIVAL = 0.4
 """Of the contrast: a second step so large is another interface."""
 PATCHES = 14
 MOST_FORM, MOST_FORM_SLICES = 0.02, 0.2
 """An interface is not of a shape if its RMS departure passes both this share of its span in z, and these slices."""
-NONE = np.zeros((9, 0))
 
 
-def check_step(fit: GreyFit, columns: Columns, family: Floats) -> None:
-    state = fit.linearised(columns, family)
-    rounding = 1e-4 * float(np.abs(columns.values).max())
-    if not abs(fit.linear[0]) > max(SIGNIFICANT * np.sqrt(abs(state.covariance()[-1, -1])), rounding):
+def check_step(fit: GreyFit, columns: Columns) -> None:
+    """In patches, whose noise is next to independent."""
+    state = fit.linearised(columns, NO_FAMILY)
+    step, misfit = (replace(columns, values=state.parts[index]).pooled(PATCHES).values for index in (2, -1))
+    noise = max(1.483 * np.median(np.abs(misfit)), 1e-4 * np.abs(columns.values).max())
+    if not abs(fit.linear[0]) * np.linalg.norm(step) > SIGNIFICANT * noise:
         raise no_interface("no step along z stands out from the noise")
     if fit.blur > max(len(columns.levels) / 8, 1.5):
         raise no_interface("the grey values drift along z, but make no step")
@@ -32,7 +33,7 @@ def check_step(fit: GreyFit, columns: Columns, family: Floats) -> None:
 def check_alone(fit: GreyFit, columns: Columns) -> None:
     """Look for a second step in what the first leaves."""
     stepped = replace(fit, linear=fit.linear * (np.arange(len(fit.linear)) < CONTRASTS))
-    left = replace(columns, values=stepped.linearised(columns, NONE).misfit).pooled(PATCHES)
+    left = replace(columns, values=stepped.linearised(columns, NO_FAMILY).misfit).pooled(PATCHES)
     steps = ndimage.correlate1d(left.values, np.array([1, 1, 1, 0, -1, -1, -1]) / 3, 0, mode="reflect")
     first = fit.graph.levels(left.places)
     steps *= np.abs(left.levels[:, None] - first) > (2 + 2 * fit.blur) * columns.step
@@ -48,11 +49,11 @@ def check_alone(fit: GreyFit, columns: Columns) -> None:
 
 def departures(fit: GreyFit, columns: Columns, shape: str) -> tuple[Floats, float, tuple[str, ...]]:
     """Where the step lies in each patch, its RMS departure from the graph beyond the noise, and a note on that."""
-    patch, noise = columns.squares(PATCHES), 1.483 * np.median(np.abs(fit.linearised(columns, NONE).misfit))
+    patch, noise = columns.squares(PATCHES), 1.483 * np.median(np.abs(fit.linearised(columns, NO_FAMILY).misfit))
     lift, tamed = np.zeros(patch.max() + 1), columns.tamed()
     free = replace(fit, weight=np.ones_like(fit.weight))
     for each, seen in [(free, tamed)] * 5 + [(fit, columns)]:
-        step, strength = each.linearised(seen, NONE, lift[patch]).offsets(patch)
+        step, strength = each.linearised(seen, NO_FAMILY, lift[patch]).offsets(patch)
         lift += step.clip(-1, 1) * (each is free or np.abs(lift) < 0.5)
     kept = strength > 0.3 * np.percentile(strength, 80)
     counts = np.bincount(patch)
@@ -61,7 +62,7 @@ def departures(fit: GreyFit, columns: Columns, shape: str) -> tuple[Floats, floa
 
     size = 1.483 * np.median(np.abs(lift[kept]))
     form = columns.step * np.sqrt(max(size**2 - 2 * noise**2 / np.median(strength[kept]), 0))
-    allowed = max(MOST_FORM * np.ptp(fit.graph.levels(DISC)), MOST_FORM_SLICES * columns.step)
+    allowed = max(MOST_FORM * float(np.ptp(fit.graph.levels(DISC))), MOST_FORM_SLICES * columns.step)
     if form > allowed:
         raise MetrologyError(
             f"the interface is no {shape}: it departs from the nearest one by {form:.2g} mm RMS or more"

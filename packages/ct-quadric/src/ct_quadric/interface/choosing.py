@@ -17,7 +17,7 @@ from metrology_kit.arrays import Floats
 ACROSS = 80
 PENALTY = 9.0
 """A parameter must lower chi squared by this much: three standard deviations."""
-MODEL_ERROR = 1e-4
+MODEL_ERROR = 2e-4
 """Of the height: what beam hardening and undersampled views leave in simulated scans without noise."""
 POLYNOMIAL = "elliptic paraboloid"
 
@@ -25,21 +25,22 @@ POLYNOMIAL = "elliptic paraboloid"
 def fit_grey(volume: Volume, container: Container, shape: str) -> Interface:
     whole = read_columns(volume, container, ACROSS, range(len(volume.values)))
     fit = _first_fit(whole, rough_graph(whole.tamed(), container))
-    check_step(fit, whole, FAMILIES[POLYNOMIAL])
+    check_step(fit, whole.tamed())
     check_alone(fit, whole)
     near = _slices_near(volume, fit, whole)
     columns = whole if len(near) == len(volume.values) else read_columns(volume, container, ACROSS, near)
     fit = fit if columns is whole else _first_fit(columns, fit.graph)
 
-    general = fit.refined(columns, FAMILIES["ellipsoid"], 4).refined(columns, FAMILIES["ellipsoid"], 3, reweigh=True)
+    general = fit.refined(columns.tamed(), FAMILIES["ellipsoid"], 4).reweighed(columns)
+    general = general.refined(columns, FAMILIES["ellipsoid"], 3).reweighed(columns)
     fits = {name: _within(general, columns, name) for name in (FAMILIES if shape == "auto" else [shape])}
-    odds = _odds(fits, columns, _noise(fit, columns))
+    odds = _odds(fits, columns, _noise(general, columns))
     shape = max(odds, key=odds.__getitem__)
     fit, family = fits[shape], FAMILIES[shape]
     points, form_mm, notes = departures(fit, columns, shape if len(fits) == 1 else "quadric")
 
     graph = fit.graph
-    steps = nudges(fit.linearised(columns, family).covariance()[:-1, :-1])
+    steps = nudges(fit.linearised(columns, family).covariance())
     neighbours = [replace(graph, terms=graph.terms + family @ step) for step in steps]
     neighbours += [graph.towards(fits[name].graph.terms, NUDGE * odds[name] ** 0.5) for name in odds if name != shape]
     height = abs(float(graph.figures()["height_mm"]))
@@ -69,14 +70,14 @@ def _noise(fit: GreyFit, columns: Columns) -> float:
     """The variance of white noise that would move the graph as much as the scan's own noise does."""
     family = FAMILIES[POLYNOMIAL]
     state, count = fit.linearised(columns, family), family.shape[1]
-    return float(np.mean(state.covariance().diagonal()[:count] / state.normal()[0].diagonal()[:count]))
+    return float(np.mean(state.covariance().diagonal() / state.normal()[0].diagonal()[:count]))
 
 
 def _odds(fits: dict[str, GreyFit], columns: Columns, noise: float) -> dict[str, float]:
     """Each family's probability. A misfit that is smaller than the model's own error counts little."""
     states = {name: fit.linearised(columns, FAMILIES[name]) for name, fit in fits.items()}
     best = min(states, key=lambda name: states[name].cost)
-    slack = MODEL_ERROR * max(np.ptp(fits[best].graph.levels(DISC)) / columns.step, 5)
+    slack = MODEL_ERROR / 2 * max(float(np.ptp(fits[best].graph.levels(DISC))) / columns.step, 5)
     noise += slack**2 * states[best].offsets(np.zeros(len(columns.places), int))[1][0] / PENALTY
     scores: Floats = np.array([states[name].cost / noise + PENALTY * FAMILIES[name].shape[1] for name in fits])
     odds = np.exp((np.nanmin(scores) - np.nan_to_num(scores, nan=np.inf)) / 2)

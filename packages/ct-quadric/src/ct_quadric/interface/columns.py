@@ -9,7 +9,7 @@ from ct_quadric.interface.container import Container, binned
 from ct_quadric.interface.graphs import Graph, polynomial_graph
 from ct_quadric.volume import Volume
 from metrology_kit import MetrologyError
-from metrology_kit.arrays import Floats
+from metrology_kit.arrays import Array, Floats
 
 MOST_SLICES = 96
 WALL_MARGIN = 3.0
@@ -46,7 +46,7 @@ class Columns:
         full = counts >= 0.4 * counts.max()
         return replace(self, values=values[:, full], places=places[full])
 
-    def squares(self, across: int) -> Floats:
+    def squares(self, across: int) -> Array:
         """Each column's number in such a grid."""
         column, row = (np.floor((part + 1) * across / 2) for part in (self.places.real, self.places.imag))
         return np.unique(row * across + column, return_inverse=True)[1]

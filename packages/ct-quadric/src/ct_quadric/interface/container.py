@@ -1,6 +1,8 @@
 """Finding the container: its axis and its inner wall."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
@@ -12,7 +14,7 @@ from ct_quadric.points.fitting import fit_of, without_outliers
 from ct_quadric.points.surfaces import Circle
 from ct_quadric.volume import Volume
 from metrology_kit import MetrologyError
-from metrology_kit.arrays import Floats
+from metrology_kit.arrays import Array, Floats
 
 COARSE_SIDE, COARSE_SLICES = 256, 24
 LEAST_CONCENTRIC = 0.7
@@ -108,26 +110,40 @@ def _inner_wall(coarse: Floats, rings: Floats) -> float:
 
 
 def _wall(volume: Volume, centre: Floats, radius: float, doubt: float) -> Fit:
-    """On the mean of the slices, of which only the voxels near the wall are read."""
+    """On the mean of the slices, of which only the voxels near the wall, and a few rays, are read."""
     voxel, turn = volume.pitch[:2].min(), np.linspace(0, 2 * np.pi, WALL_PATCHES, endpoint=False)
     mean = _MeanSlice(volume.values[:: len(volume.values) // 40 + 1], volume.spacing_mm)
-    circle, profile = (
-        Circle(np.append(centre, 0), np.eye(3), np.array([radius])),
-        Profile(blur=max(0.7 * doubt / voxel, 1)),
-    )
-    for _ in range(3):
-        ring = circle.origin + circle.radius * np.column_stack([np.cos(turn), np.sin(turn), 0 * turn])
-        edges = locate(mean, circle, ring, 2 * np.pi * circle.radius / WALL_PATCHES, profile)
+    circle = Circle(np.append(centre, 0), np.eye(3), np.array([radius]))
+    profile, rays = Profile(blur=max(0.7 * doubt / voxel, 1)), np.column_stack([np.cos(turn), np.sin(turn), 0 * turn])
+    for number in range(4):
+        seen = mean.uncupped(circle, rays, profile.blur * voxel) if number == 3 else mean
+        edges = locate(seen, circle, circle.origin + circle.radius * rays, circle.radius * turn[1], profile)
         if edges.sound.sum() < WALL_PATCHES / 2:
             raise no_container("its inner wall is not round, or is cut by the volume's border")
         profile, (circle, inliers) = edges.profile, without_outliers(circle, edges.points[edges.sound], 0.6 * voxel)
     return fit_of(circle, edges.points[edges.sound], inliers)
 
 
+@dataclass(frozen=True)
 class _MeanSlice(Volume):
+    cusp: Callable[[Floats], Floats | float] = lambda _: 0.0
+    """Of x, y, z: what is taken off."""
+
     @property
-    def size(self) -> Floats:
+    def size(self) -> Array:
         return np.array([*self.values.shape[:0:-1], 1])
 
-    def _read(self, index: Floats) -> Floats:
-        return np.asarray(self.values[:, index[..., 1], index[..., 0]].mean(0, np.float64))
+    def uncupped(self, wall: Circle, rays: Floats, blur_mm: float) -> Self:
+        """Beam hardening adds a multiple of the chord, which ends in a cusp and so would draw the edge outwards."""
+        reach = np.linspace(0.4 * wall.radius, wall.radius - 4 * blur_mm, 40)
+        levels = np.median(np.nan_to_num(self.at(wall.origin + reach[:, None, None] * rays)[0]), 1)
+        design = np.column_stack([np.sqrt(1 - (reach / wall.radius) ** 2), reach**2, reach**0])
+        size = np.linalg.lstsq(design, levels)[0][0] * (wall.radius > 30 * blur_mm)
+        across = np.linspace(-20, 20, 801) * blur_mm
+        chords = ndimage.gaussian_filter1d(np.sqrt(np.maximum(1 - (1 + across / wall.radius) ** 2, 0)), 20)
+        return replace(self, cusp=lambda points: size * np.interp(wall.distances(points), across, chords))
+
+    def _read(self, index: Array) -> Floats:
+        flat = index.reshape(-1, 3)
+        values = self.values[:, flat[:, 1], flat[:, 0]].mean(0, np.float64) - self.cusp(flat * self.pitch)
+        return np.asarray(values.reshape(index.shape[:-1]))

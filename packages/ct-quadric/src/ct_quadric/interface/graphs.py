@@ -83,7 +83,7 @@ class Graph:
         """The member of a family that has much the same levels."""
         graph, wanted = replace(self, terms=family @ np.linalg.lstsq(family, self.terms)[0]), self.levels(DISC[::5])
         for _ in range(3):
-            step = np.linalg.lstsq(graph.rises(DISC[::5]).T @ family, wanted - graph.levels(DISC[::5]), 1e-6)[0]
+            step = np.linalg.lstsq(graph.rises(DISC[::5]).T @ family, wanted - graph.levels(DISC[::5]), 1e-3)[0]
             graph = replace(graph, terms=graph.terms + family @ step)
         return graph
 
@@ -133,7 +133,7 @@ class Graph:
         u, v, c = places.real, places.imag, self.terms
         level, lean = c[1] * u + c[2] * v + c[3] * u * u + c[4] * u * v + c[5] * v * v, 1 - c[7] * u - c[8] * v
         root = np.sqrt(np.maximum(lean**2 - 4 * c[6] * level, 1e-4))
-        return 2 * level / (lean + root), root
+        return 2 * level / np.maximum(lean + root, 1e-2), root
 
 
 def polynomial_graph(points: Floats, center: Floats, radius: float, weight: Floats | None = None) -> Graph:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ct_quadric.interface.columns import Columns
 from ct_quadric.interface.graphs import RIM, Graph
-from metrology_kit.arrays import Floats
+from metrology_kit.arrays import Array, Floats
 from metrology_kit.compiled import inlined, kernel
 
 CONTRASTS, TRENDS = 3, 2
@@ -24,6 +24,8 @@ TRUSTED, REJECTED = 3.5, 6.0
 """Deviations at which a voxel begins to lose its weight, and has none left."""
 MODEL_ERROR = 0.03
 """Of the contrast: a misfit that is never held against a voxel."""
+STIFFNESS = 1e-5
+NO_FAMILY = np.zeros((9, 0))
 LAGS = (1.0, 1.0, 0.5)
 """Weights for the noise's correlation between slices 0, 1 and 2 apart."""
 
@@ -49,14 +51,16 @@ class GreyFit:
         parts = _parts(
             heights, span.min(), span.max(), smear + self.blur**2, chords, self.linear, self.weight, columns.values
         )
-        return Linearised(parts, family.T @ graph.rises(columns.places) / step, self.weight)
+        return Linearised(parts, family.T @ graph.rises(columns.places) / step, self.weight, self.linear)
 
-    def refined(self, columns: Columns, family: Floats, rounds: int, *, reweigh: bool = False) -> Self:
-        """Gauss and Newton's descent within a family. With `reweigh`, outliers lose their weight in each round."""
+    def refined(self, columns: Columns, family: Floats, rounds: int) -> Self:
+        """Gauss and Newton's descent within a family."""
         fit, count = self, family.shape[1]
         for _ in range(rounds):
             state = fit.linearised(columns, family)
             change = state.solve()
+            limit = np.where(family[6:].any(0), 0.2, np.inf)  # nothing holds these terms on a flat interface
+            change[:count] = change[:count].clip(-limit, limit)
             moved = np.abs(change[:count] @ state.rises).max()
             change *= min(1, (1.5 + 3 * fit.blur) / max(moved, 1e-12))
             variance = np.clip(
@@ -64,16 +68,22 @@ class GreyFit:
             )
             graph = replace(fit.graph, terms=fit.graph.terms + family @ change[:count])
             fit = replace(fit, graph=graph, blur=float(np.sqrt(variance)), linear=fit.linear + change[count + 1 :])
-            if reweigh and moved < 0.3:
-                fit = replace(fit, weight=_weights(state.misfit, fit.linear[0]))
             if moved < 2e-3:
                 break
         return fit
 
+    def reweighed(self, columns: Columns) -> Self:
+        """Outliers lose their weight."""
+        misfit = self.linearised(columns, NO_FAMILY).misfit
+        size = np.abs(misfit - np.median(misfit, 0))
+        deviation = max(1.483 * float(np.median(size.ravel()[::7])), MODEL_ERROR * abs(self.linear[0]))
+        weight = np.clip((REJECTED - size / deviation) / (REJECTED - TRUSTED), 1e-6, 1)
+        return replace(self, weight=weight.astype(np.float32))
+
 
 def start_fit(columns: Columns, graph: Graph) -> GreyFit:
     fit = GreyFit(graph, 0.7, np.zeros(LINEAR), np.ones(columns.values.shape, np.float32))
-    parts = fit.linearised(columns, np.zeros((9, 0))).parts.reshape(LINEAR + 3, -1)
+    parts = fit.linearised(columns, NO_FAMILY).parts.reshape(LINEAR + 3, -1)
     return replace(fit, linear=np.eye(LINEAR)[0] * (parts[2] @ parts[-1]) / (parts[2] @ parts[2] + 1e-30))
 
 
@@ -85,6 +95,7 @@ class Linearised:
     rises: Floats
     """(parameter, column): the heights' derivatives, in slices."""
     weight: Floats
+    linear: Floats
 
     @property
     def misfit(self) -> Floats:
@@ -106,18 +117,22 @@ class Linearised:
         whole = np.block(
             [[self.rises * by_height[0] @ self.rises.T, cross], [cross.T, (rest * self.weight.ravel()) @ rest.T]]
         )
+        # Trends are small. Without that knowledge, those of a flat interface could stand in for the step itself.
+        trends, firmness = np.arange(-TRENDS, 0) - 1, self.weight.size * STIFFNESS
+        whole[trends, trends] += firmness
+        whole[trends, -1] -= firmness * self.linear[CONTRASTS:]
         scale = np.sqrt(np.where(whole.diagonal() > 0, whole.diagonal(), np.inf)[:-1])
         scales = np.outer(scale, scale)
         return np.linalg.pinv(whole[:-1, :-1] / scales, 1e-7, hermitian=True) / scales, whole[:-1, -1]
 
     def covariance(self) -> Floats:
-        """Of the graph's parameters and the contrast, whatever the noise's correlation within a slice.
+        """Of the graph's parameters, whatever the noise's correlation within a slice.
 
         Each is a weighted sum of voxels. Those weights are laid on the misfit of every other slice in turn, and the
         scatter of these sums is what the noise does to the true one.
         """
         (_, slices, _), count = self.parts.shape, len(self.rises)
-        inverse = self.normal()[0][[*range(count), count + 1]].astype(np.float32)
+        inverse = self.normal()[0][:count].astype(np.float32)
         sums = np.tensordot(inverse[:, count:], self.parts[1:-1], 1)
         sums += (inverse[:, :count] @ self.rises.astype(np.float32))[:, None] * self.parts[0]
         laid = ((sums * self.weight) @ (self.misfit * self.weight).T).astype(np.float64)
@@ -127,18 +142,13 @@ class Linearised:
             products = np.einsum("pkj,qkj->pq", laid[:, lag:, lag:], laid[:, :-lag, :-lag]) / (slices - lag)
             total += weight * (products + products.T)
         # Noise is seldom opposed from slice to slice, so chance must not make the total smaller.
-        return np.asarray(total if total[0, 0] > own[0, 0] else own) * slices / (slices - 1)
+        return np.asarray((total if total[0, 0] > own[0, 0] else own) * slices / (slices - 1))
 
-    def offsets(self, group: Floats) -> tuple[Floats, Floats]:
+    def offsets(self, group: Array) -> tuple[Array, Array]:
         """How many slices higher the step lies in each group of columns, and each one's weight."""
         pull = self.parts[0] * self.weight
         strength = np.bincount(group, (pull * self.parts[0]).sum(0))
         return np.bincount(group, (pull * self.misfit).sum(0)) / (strength + 1e-300), strength
-
-
-def _weights(misfit: Floats, contrast: float) -> Floats:
-    deviation = max(1.483 * float(np.median(np.abs(misfit.ravel()[::7]))), MODEL_ERROR * abs(contrast))
-    return np.asarray(np.clip((REJECTED - np.abs(misfit) / deviation) / (REJECTED - TRUSTED), 1e-4, 1), np.float32)
 
 
 @inlined
@@ -174,6 +184,7 @@ def _parts(
             # The share of the way to the end of the graph's range, beyond which the slices are all alike.
             beyond = min(max(k, bottom), top) - heights[c]
             beyond /= max(top - heights[c] if beyond > 0 else heights[c] - bottom, 1.0)
+            beyond *= 1 - 0.15 * radial  # it fades towards the wall
             parts[0, k, c], parts[1, k, c] = contrast * (lower[1] - upper[1]), contrast * (lower[2] - upper[2]) / 2
             parts[2, k, c], parts[3, k, c], parts[4, k, c] = share, share * radial, share * radial**2
             parts[5, k, c], parts[6, k, c] = min(beyond, 0.0), max(beyond, 0.0)

@@ -38,10 +38,10 @@ def fit_ellipses(
     if len(kept) < 3:
         raise no_interface("fewer than three slices cut it in an ellipse, as the paper's method needs")
 
-    points = np.array([each.points for each in kept])
+    points = [each.points for each in kept]
     graph = polynomial_graph(np.vstack(points), container.center, container.radius)
     # The slices err independently, and their points do not: leave one slice out at a time.
-    others = [np.vstack(np.delete(points, index, 0)) for index in range(len(kept))]
+    others = [np.vstack(points[:index] + points[index + 1 :]) for index in range(len(kept))]
     neighbours = [graph.towards(polynomial_graph(each, graph.center, graph.radius).terms, NUDGE) for each in others]
     return Interface("elliptic paraboloid", graph, neighbours, np.vstack(points), slices.contrast)
 

@@ -123,7 +123,7 @@ def without_outliers(surface: Shape, points: Floats, least: float = 0) -> tuple[
     floor = max(least, 1e-9 * np.ptp(sample_of(points), axis=0).max())
     inliers = sizes <= np.sort(sizes)[min(max(int(AGREEING * len(sizes)), 2 * surface.parameters), len(sizes) - 1)]
     for _ in range(20):
-        count = np.count_nonzero(inliers)
+        count = int(inliers.sum())
         deviation = 1.483 * np.median(sizes[inliers]) * (1 + 5 / max(count - surface.parameters, 1))
         earlier, inliers = inliers, sizes <= max(OUTLYING * deviation, floor)
         surface = refined(surface, points[inliers], 30)

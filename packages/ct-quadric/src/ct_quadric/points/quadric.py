@@ -72,7 +72,8 @@ class Quadric(Surface):
             own, others = values[0], values[1:]
             return np.asarray(own * (np.abs(own) > np.maximum(3 * np.sqrt(((others - own) ** 2).sum(0)), tiny)))
 
-        parts = [each.principal()[1:] for each in (self, *neighbours)]
+        unsorted = (each.principal()[1:] for each in (self, *neighbours))
+        parts = [(squares[np.argsort(squares)], linear[np.argsort(squares)]) for squares, linear in unsorted]
         unit = np.abs(parts[0][0]).max() * extent**2 + np.abs(parts[0][1]).max() * extent
         squares = significant(np.array([squares for squares, _ in parts]), 1e-9 * unit / extent**2)
         rank, curved = np.count_nonzero(squares), squares != 0

@@ -78,7 +78,7 @@ class PhaseNetwork(nn.Module):
 
     def forward(self, wrapped: Tensor) -> Tensor:
         phase = PHASE_SCALE * self.layers(wrapped).float()
-        return functional.interpolate(phase, scale_factor=2.0, mode="bilinear")  # type: ignore[no-any-return]
+        return functional.interpolate(phase, scale_factor=2.0, mode="bilinear")
 
 
 def phase_loss(output: Tensor, truth: Tensor) -> Tensor:

@@ -52,9 +52,9 @@ def _slide(shape: Shape, rng: Generator) -> Floats:
     ).phase * rng.choice([-1, 1])
     chance = rng.random()
     if chance < 0.3:
-        return objects + surfaces.tilted(shape, rng, steepest=rng.random() ** 3)
+        return np.asarray(objects + surfaces.tilted(shape, rng, steepest=rng.random() ** 3))
     if chance < 0.6:
-        return objects + surfaces.terrain(shape, rng, height=12 * rng.random() ** 2, max_knots=8)
+        return np.asarray(objects + surfaces.terrain(shape, rng, height=12 * rng.random() ** 2, max_knots=8))
     return np.asarray(objects)
 
 
@@ -63,12 +63,14 @@ def _landscape(shape: Shape, rng: Generator) -> Floats:
     if family < 0.5:
         return surfaces.terrain(shape, rng, height=rng.uniform(5, 44), max_knots=16)
     if family < 0.7:  # tissue
-        return np.sum(
-            [
-                surfaces.terrain(shape, rng, height=rng.uniform(0, 120 / n), min_knots=n, max_knots=2 * n)
-                for n in (4, 12, 30)
-            ],
-            0,
+        return np.asarray(
+            np.sum(
+                [
+                    surfaces.terrain(shape, rng, height=rng.uniform(0, 120 / n), min_knots=n, max_knots=2 * n)
+                    for n in (4, 12, 30)
+                ],
+                0,
+            )
         )
     if family < 0.85:
         return surfaces.cliffs(shape, rng, count=int(rng.integers(3)), aliased_slopes=int(rng.integers(2)))

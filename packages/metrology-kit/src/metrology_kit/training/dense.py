@@ -94,7 +94,7 @@ def widened(widths: Iterable[int], factor: float) -> list[int]:
 def export_dense(network: nn.Module, draw: Draw, path: Path) -> None:
     """For inputs of any size that the network takes."""
     example, sizes = draw(np.random.default_rng(0))[0], {2: "rows", 3: "columns"}
-    plain = network.cpu().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    plain = network.cpu().to(memory_format=torch.contiguous_format)
     export_onnx(plain, torch.from_numpy(example[None]), path, axes={"input": sizes, "output": sizes})
 
 
@@ -121,7 +121,7 @@ class ResidualPair(nn.Module):
 class _Supervised(BaseModel):  # type: ignore[misc]
     def __init__(self, course: Course) -> None:
         super().__init__()
-        self.network = course.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = course.network.to(memory_format=torch.channels_last)
         self.loss = course.loss
 
     def forward(self, inputs: Tensor, truth: Tensor, mode: str) -> dict[str, Tensor]:

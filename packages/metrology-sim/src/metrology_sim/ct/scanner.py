@@ -45,7 +45,7 @@ def scan(phantom: Phantom, geometry: Geometry, rng: Generator, *, contrast_to_no
     """The dose is set so that the step across the interface is that many noise deviations of one voxel."""
     passed, step = _transmission(phantom, geometry)
     sinogram = np.empty_like(passed)
-    photons = _dose(passed[-1], step, phantom, geometry) * contrast_to_noise**2
+    photons = _dose(passed.mean(0), step, phantom, geometry) * contrast_to_noise**2
     for index, share in enumerate(passed):
         if np.isfinite(photons):
             read = rng.normal(0, READ_NOISE * np.sqrt(photons * share.min()), share.shape)

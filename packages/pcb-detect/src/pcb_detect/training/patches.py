@@ -150,7 +150,7 @@ class Mosaics:
         image, boxes, labels = np.full((self.side, self.side, 3), NEUTRAL, np.uint8), [], list[str]()
         largest = rng.choice([14, 14, 14, 22]) * self.trace_px if self.mosaic else self.side
         for top, left, rows, columns in _cells(0, 0, self.side, self.side, largest, rng):
-            patch = self._patch((rows, columns), rng, boards[rng.integers(len(boards))] if boards else None)
+            patch = self._patch((rows, columns), rng, boards[int(rng.integers(len(boards)))] if boards else None)
             if rng.random() < OVERPRINTED * self.simulated:
                 inked = overprint(
                     patch.image, rng, trace_px=self.trace_px, track_level=patch.shades[1].max(), spared=patch.boxes

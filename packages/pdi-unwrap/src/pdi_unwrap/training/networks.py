@@ -59,7 +59,8 @@ class OrderHead(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         peak, near = self.peak(maps).float(), torch.arange(-2, 3, device=maps.device)[:, None, None]
         orders = peak.detach().round() + near  # the others' shares are next to nothing
-        return ((-self.sharpness.exp() * (orders - peak) ** 2).softmax(1) * orders).sum(1, keepdim=True)
+        shares: Tensor = (-self.sharpness.exp() * (orders - peak) ** 2).softmax(1)
+        return torch.sum(shares * orders, 1, keepdim=True)
 
 
 def order_loss(output: Tensor, order: Tensor) -> Tensor:

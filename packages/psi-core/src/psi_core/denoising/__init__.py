@@ -34,7 +34,7 @@ def denoised(wrapped: Floats, valid: Mask, unwrapped: Floats) -> Floats:
 
 def despeckled(unwrapped: Floats, known: Mask) -> Floats:
     """A first estimate under light noise."""
-    return cv2.medianBlur(extend(unwrapped, known).astype(np.float32), 5).astype(np.float64)
+    return np.asarray(cv2.medianBlur(extend(unwrapped, known).astype(np.float32), 5).astype(np.float64))
 
 
 def refine(unwrapped: Floats, measured: Mask, domain: Mask, phase: Floats) -> Floats:

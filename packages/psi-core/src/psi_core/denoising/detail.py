@@ -23,7 +23,7 @@ def noise_variance(left: Floats, domain: Mask) -> Floats:
     )
     known = share > 0.3
     if not known.any():
-        return np.zeros_like(power)
+        return np.asarray(np.zeros_like(power))
     variance = cv2.medianBlur(extend(power / np.maximum(share, 0.3), known), 5)
     # Running sums leave noise-free ground a hair below zero.
     return np.maximum(cv2.blur(variance, (5, 5)), 0) / MEDIAN_OVER_MEAN  # type: ignore[no-any-return]

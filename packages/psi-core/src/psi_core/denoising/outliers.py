@@ -43,7 +43,8 @@ def repaired(observed: Floats, misfit: Floats, measured: Mask, quiet: Mask, doma
     if not share and np.array_equal(measured, domain):
         return observed
 
-    weight, phase = measured.astype(np.float32), observed - misfit
+    phase: Floats = observed - misfit
+    weight: Floats = measured.astype(np.float32)
     limit: Floats | float = 1.0
     for reach in REACHES:
         if share:

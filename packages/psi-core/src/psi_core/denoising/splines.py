@@ -64,7 +64,7 @@ def _sample(values: Floats, domain: Mask) -> tuple[Floats, Mask]:
         np.hstack([np.pad(each[r : r + size[0], c : c + size[1]], ((0, 0), (0, 1))) for r, c in corners])
         for each in (values, domain)
     )
-    return first, second
+    return np.asarray(first), np.asarray(second)
 
 
 @inlined
@@ -115,7 +115,7 @@ def _solve(run: Floats, factors: Floats) -> None:
         run[c], first, second, third = value * factors[c, 3], value, first, second
     first, second, third = 0.0, 0.0, 0.0
     for back in range(len(run)):
-        c = np.uint64(len(run) - 1 - back)
+        c = np.uint64(len(run) - 1 - back)  # type: ignore[assignment]
         value = run[c] - first
         first, second, third = second + factors[c, 0] * value, third + factors[c, 1] * value, factors[c, 2] * value
         run[c] = value + level

@@ -125,11 +125,11 @@ def _carry_across(x: Floats, y: Floats, turn_x: Floats, turn_y: Floats) -> None:
     """Add to each phasor all that reaches it from the left and from the right. A step multiplies by its turn."""
     ahead = np.empty(x.shape[1], np.complex64)
     for r in range(x.shape[0]):
-        carried = np.complex64(0)
+        carried = 0j
         for c in range(x.shape[1]):
             ahead[c] = carried
             carried = (carried + complex(x[r, c], y[r, c])) * complex(turn_x[r, c], turn_y[r, c])
-        carried = np.complex64(0)
+        carried = 0j
         for c in range(x.shape[1] - 1, -1, -1):
             carried = carried * complex(turn_x[r, c], -turn_y[r, c]) + complex(x[r, c], y[r, c])
             x[r, c], y[r, c] = carried.real + ahead[c].real, carried.imag + ahead[c].imag

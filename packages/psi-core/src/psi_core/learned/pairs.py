@@ -77,7 +77,7 @@ class Pieces:
     side: int
 
     def __call__(self, rng: Generator) -> Pair:
-        whole = np.stack(self.pairs[rng.integers(len(self.pairs))].read())
+        whole = np.stack(self.pairs[int(rng.integers(len(self.pairs)))].read())
         known = np.flatnonzero(np.isfinite(whole).all(0))
         centre = np.unravel_index(known[rng.integers(len(known))], whole.shape[1:])
         top, left = np.clip(np.array(centre) - self.side // 2, 0, np.maximum(np.array(whole.shape[1:]) - self.side, 0))
