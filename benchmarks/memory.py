@@ -1,25 +1,50 @@
 """Peak memory of a fresh process that holds one input and runs one method on it."""
 
+import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
-from benchmarks.parts import Effort
+from benchmarks.parts import Effort, Method
+
+WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A child inherits its parent's peak, so a small process must start it."""
 
 
-def peak_bytes(suite: str, title: str, effort: Effort, index: int, given: object) -> int | None:
-    """Resident bytes, with Python, the libraries and the input. None where the system is not Linux."""
+@dataclass(frozen=True)
+class Program:
+    """A method that is a command line."""
+
+    words: Callable[[Any], list[str | Path]]
+
+    def __call__(self, given: object) -> None:
+        subprocess.run(self.words(given), check=True, capture_output=True)
+
+
+def peak_bytes(method: Method[Any, Any], given: object, entry: tuple[str, str, Effort, int]) -> int | None:
+    """Resident bytes, with Python, the libraries and the input. None where the system is not Linux.
+
+    A fresh process finds the method by its `entry`: suite, race, effort and number.
+    """
     if sys.platform != "linux":
         return None
+    if isinstance(method.run, Program):
+        return 1024 * int(subprocess.check_output([sys.executable, "-c", WATCHER, *method.run.words(given)]))
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_peak, suite, title, effort, index, given).result()
+        return pool.submit(_peak, *entry, given).result()
 
 
 def _peak(suite: str, title: str, effort: Effort, index: int, given: object) -> int:
     from benchmarks.timing import entries
 
     entries(suite, title, effort)[index].method.run(given)
-    # getrusage would report the parent's peak, which a child inherits.
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return 1024 * int(status["VmHWM"].split()[0])

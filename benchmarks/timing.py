@@ -63,7 +63,7 @@ def _timed(suite: str, race: Race, effort: Effort) -> Iterator[Timed]:
             yield Timed(*names, skipped=why_skipped(entry))
             continue
         weighed = entry.scene is entry.heat.larger or (race.weighed and effort != "quick")
-        peak = peak_bytes(suite, race.title, effort, index, entry.scene.case(0)[0]) if weighed else None
+        peak = peak_bytes(entry.method, entry.scene.case(0)[0], (suite, race.title, effort, index)) if weighed else None
         median, least = (float(f"{stats[key]:.4g}") for key in ("median", "min"))
         yield Timed(*names, median, least, stats["rounds"], peak, ratio=ours and float(f"{median / ours:.4g}"))
 

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from benchmarks.parts import Suite
 
-NAMES = ("unwrap", "surface", "pdi", "dhm", "pcb", "ct")
+NAMES = ("unwrap", "surface", "pdi", "dhm", "pcb", "ct", "scaling")
 
 
 def load_suite(name: str) -> Suite:

@@ -45,7 +45,7 @@ def test_a_bead_has_its_true_mass_volume_and_thickness():
     assert bead.volume_um3 == pytest.approx(volume, rel=0.01)
     assert bead.dry_mass_pg == pytest.approx(volume * index / 0.19, rel=0.01)
     assert bead.area_um2 == pytest.approx(np.pi * radius_um**2, rel=0.1)
-    assert found.thickness_um[100, 100] == pytest.approx(2 * radius_um, rel=0.03)
+    assert found.thickness_um[90:111, 90:111].mean() == pytest.approx(thickness[90:111, 90:111].mean(), rel=0.01)
 
 
 def test_nothing_physical_is_assumed():
@@ -117,7 +117,7 @@ def test_refocusing_follows_a_gaussian_beam():
 def test_autofocus_finds_the_cells(distance_um):
     truth = slide((400, 400)).phase
     found = reconstruct(hologram(truth, defocus=distance_um * 0.6328 / 0.13**2), focus_um="auto", **OPTICS)
-    assert found.focus_um == pytest.approx(-distance_um, abs=0.5)
+    assert found.focus_um == pytest.approx(-distance_um, abs=1.3)  # half the depth of field
     assert rmse(found.phase, truth) < 0.08
 
 

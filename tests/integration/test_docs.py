@@ -3,24 +3,29 @@
 import doctest
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from typer.testing import CliRunner
 
-import pcb_detect.cli
-import psi_core.cli
 import psi_core.unwrapping
+from metrology_sim import cells, holograms
 from metrology_sim.noise import wrap
 from tests.boards import photo, write_voc
-from tests.mirrors import disc_map, mirror
+from tests.mirrors import disc_map, mirror, write_pairs
+from tests.volumes import cap, crucible, save_stack, solid
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/**/README.md")])
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-APPS = {"psi-core": psi_core.cli.app, "pcb-detect": pcb_detect.cli.app}
+APPS = {
+    name: import_module(f"{name.replace('-', '_')}.cli").app
+    for name in ("psi-core", "pdi-unwrap", "dhm-unwrap", "pcb-detect", "ct-quadric")
+}
 
 
 def blocks(page, language):
@@ -42,6 +47,16 @@ def users_files(tmp_path, monkeypatch):
     Image.fromarray(mirror(frames=1, tilt=(80, 10)).frames[0]).save("tilted.png")
     psi_core.write_zygo_dat("flat.dat", psi_core.HeightMap(disc_map({(2, 2): 9})[0], 632.8))
     np.save("wrapped.npy", wrap(mirror().phase))
+    write_pairs(Path("pairs"))
+    rng = np.random.default_rng(0)
+    hologram = holograms.record(
+        cells.specimen((200, 240), rng, count=3, radius_px=(15, 22)).phase, holograms.Microscope(), rng
+    )
+    tifffile.imwrite("hologram.tif", hologram)
+    tifffile.imwrite("series.tif", np.stack([hologram] * 2))
+    save_stack("scan.tif", crucible([cap()]))
+    save_stack("part.tif", solid(lambda points: np.linalg.norm(points - 11, axis=-1) - 5), (0.5, 0.5, 0.5))
+    np.savetxt("points.csv", [(np.cos(turn), np.sin(turn), turn % 3) for turn in range(40)], delimiter=",")
     write_voc(Path("labelled"), 3)
     Path("boards").mkdir()
     for name, defects in ("board.jpg", 3), ("boards/1.jpg", 3), ("good.jpg", 0):

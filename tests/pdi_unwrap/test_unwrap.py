@@ -48,7 +48,7 @@ def test_a_third_of_the_pixels_may_be_spoiled(spoil, most, rng):
 
 
 def test_slopes_over_pi_a_pixel_under_heavy_noise(rng):
-    truth = surfaces.terrain((256, 256), rng, height=44, min_knots=20, max_knots=20)
+    truth = surfaces.terrain((256, 256), rng, height=50, min_knots=20, max_knots=20)
     assert np.abs(np.diff(truth)).max() > np.pi
     found = pdi_unwrap.unwrap(noise.gaussian(truth, rng, snr_db=-2), denoise=True)
     assert wrong_percent(found, truth) < 0.05

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import psi_core
@@ -29,6 +29,13 @@ def test_splines_solve_their_equations(seed, rows, columns, reach):
             third = np.diff(np.eye(len(line)), 3, axis=0)[whole]
             line[:] = np.linalg.solve(np.eye(len(line)) + reach**6 * third.T @ third, line)
     assert smooth(values, domain, reach) == pytest.approx(expected, abs=1e-7)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 999))
+def test_cells_on_an_exactly_flat_slide_stay_finite(seed):
+    truth = cells.specimen(SHAPE, np.random.default_rng(seed), count=3, peak=(1.5, 3)).phase
+    assert np.isfinite(denoise(noise.wrap(truth))).all()
 
 
 def test_a_clean_map_keeps_its_rims_and_scratches(rng):
