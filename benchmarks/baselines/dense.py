@@ -83,7 +83,7 @@ class Orders(nn.Module):
 
     def forward(self, wrapped: Tensor) -> Tensor:
         maps = self.body(wrapped)
-        return torch.cat([self.order(maps), self.regions(maps)], 1)
+        return torch.cat([self.order(maps, wrapped != 0), self.regions(maps)], 1)
 
 
 def train_baseline(kind: str, folder: Path, minutes: float) -> None:

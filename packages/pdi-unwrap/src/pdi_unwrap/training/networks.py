@@ -38,39 +38,44 @@ class OrderNetworks(nn.Module):
     def __init__(self, widths: Sequence[int], region_widths: Sequence[int]) -> None:
         super().__init__()
         self.order, self.regions = (
-            nn.Sequential(convolution(1, each[0]), AsppCnn(each, rates, 8), head)
-            for each, rates, head in (
-                (widths, (2, 4), OrderHead(widths[0])),
-                (region_widths, (2,), nn.Conv2d(region_widths[0], 1, 1)),
-            )
+            nn.Sequential(convolution(1, each[0]), AsppCnn(each, rates, 8))
+            for each, rates in ((widths, (2, 4)), (region_widths, (2,)))
         )
+        self.order_head, self.region_head = OrderHead(widths[0]), nn.Conv2d(region_widths[0], 1, 1)
 
     def forward(self, wrapped: Tensor) -> Tensor:
-        return torch.cat([self.order(wrapped), self.regions(wrapped)], 1)
+        order = self.order_head(self.order(wrapped), wrapped != 0)
+        return torch.cat([order, self.region_head(self.regions(wrapped))], 1)
 
 
 class OrderHead(nn.Module):
-    """The expected order under a softmax. Its logits are a parabola over the orders, which learns as fast as one."""
+    """The expected order under a softmax, whose logits are a parabola over the five nearest orders.
+
+    Wrapping hides where the count starts, so the parabolas' peaks are first moved together onto whole numbers.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.peak, self.sharpness = nn.Conv2d(width, 1, 1), nn.Parameter(torch.zeros(1))
 
-    def forward(self, maps: Tensor) -> Tensor:
+    def forward(self, maps: Tensor, known: Tensor) -> Tensor:
         peak, near = self.peak(maps).float(), torch.arange(-2, 3, device=maps.device)[:, None, None]
-        orders = peak.detach().round() + near  # the others' shares are next to nothing
+        angle = 2 * torch.pi * peak.detach()
+        sine, cosine = ((part(angle) * known).mean((2, 3), keepdim=True) for part in (torch.sin, torch.cos))
+        peak = peak - torch.atan2(sine, cosine + 1e-9) / (2 * torch.pi)
+        orders = peak.detach().round() + near
         shares: Tensor = (-self.sharpness.exp() * (orders - peak) ** 2).softmax(1)
         return torch.sum(shares * orders, 1, keepdim=True)
 
 
 def order_loss(output: Tensor, order: Tensor) -> Tensor:
-    """RMSE of the order, but for the whole number that wrapping hides, and cross-entropy of the regions.
+    """RMSE of the order, but for the constant that wrapping hides, and cross-entropy of the regions.
 
     A pixel is inside a region if its four neighbours have its order. `order` is NaN where it is unknown.
     """
     known, order = order.isfinite(), order.nan_to_num()
     count, error = known.sum((1, 2), keepdim=True).clamp(min=1), (output[:, 0] - order) * known
-    error = (error - (error.sum((1, 2), keepdim=True) / count).round()) * known
+    error = (error - error.sum((1, 2), keepdim=True) / count) * known
     rmse = (error.square().sum((1, 2), keepdim=True) / count + 1e-4).sqrt().mean()
     padded = functional.pad(order[:, None], (1, 1, 1, 1), "replicate")[:, 0]
     neighbours = torch.stack([padded[:, :-2, 1:-1], padded[:, 2:, 1:-1], padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]])
