@@ -174,6 +174,7 @@ def test_named_columns_are_found_wherever_they_stand():
     ("text", "cause"),
     [
         ("", "no points"),
+        ("x,y,z\nn/a,2,3\n4,5,6\n", "line 2"),
         ("1,5,2,5,3,5\n", "6 columns"),
         ("1 2 3\n4 5\n7 8 9\n", "line 2"),
         ("3\n1 2 3\n", "announces 3"),

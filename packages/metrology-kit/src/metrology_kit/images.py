@@ -13,6 +13,7 @@ from metrology_kit.arrays import Array, check_size
 from metrology_kit.errors import MetrologyError, reading
 
 SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".npy")
+NO_DATA = 1e30
 
 
 def read_pages(path: Path) -> Iterator[Array]:
@@ -21,9 +22,9 @@ def read_pages(path: Path) -> Iterator[Array]:
         with path.open("rb") as file:
             start = file.read(4)
         if start == b"\x93NUM":
-            yield from _array_pages(path)
+            yield from map(_without_markers, _array_pages(path))
         elif start[:2] in (b"II", b"MM"):
-            yield from _tiff_pages(path)
+            yield from map(_without_markers, _tiff_pages(path))
         elif start[:2] in DECODERS:
             yield _picture(path, DECODERS[start[:2]])
         else:
@@ -86,6 +87,13 @@ def _deep_colour(path: Path) -> bool:
     with path.open("rb") as file:
         depth, colour_type = file.read(26)[24:]
     return depth == 16 and colour_type != 0
+
+
+def _without_markers(page: Array) -> Array:
+    """Programs mark missing pixels with the largest number that they can write."""
+    if page.dtype.kind == "f" and page.itemsize > 2:
+        page[np.abs(page) > NO_DATA] = np.nan
+    return page
 
 
 def _without_alpha(page: Array) -> Array:

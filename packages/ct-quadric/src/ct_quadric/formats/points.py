@@ -2,6 +2,8 @@
 
 import csv
 import re
+import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from metrology_kit.errors import reading
 
 SUFFIXES = (".csv", ".txt", ".xyz", ".asc", ".tsv", ".ds", ".npy")
 MOST_BYTES = 2**32
+NUMBER = re.compile(r"\s*([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)\s*", re.I)
 
 
 def read_points(path: str | Path) -> Floats:
@@ -25,23 +28,36 @@ def read_points(path: str | Path) -> Floats:
             raise MetrologyError(f"{path} is past the limit of 4 GiB; thin the points out")
         if path.suffix.lower() == ".npy":
             return np.asarray(np.load(path, allow_pickle=False))
-        lines = [line.strip() for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines()]
+        text = unicodedata.normalize("NFKC", path.read_text(encoding="utf-8-sig", errors="replace"))
+        lines = [line.strip() for line in text.splitlines()]
     if any("\0" in line for line in lines[:2]):
         raise MetrologyError(f"{path} is not UTF-8 text; save it as CSV UTF-8")
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(",; \t") and line[0] != "#"]
     if not rows:
         raise MetrologyError(f"{path} holds no points")
     separator = _separator(rows[-1][1])
-    start = next((index for index, (_, line) in enumerate(rows) if _is_point(_cells(line, separator))), len(rows))
+    start = next((index for index, (_, line) in enumerate(rows) if _numbers(line, separator) >= 3), len(rows))
     if start == len(rows):
         raise MetrologyError(f"{path} has no line with three numbers; a point is x, y and z")
     width = len(_cells(rows[start][1], separator))
+    while start and _numbers(rows[start - 1][1], separator) > 1 and len(_cells(rows[start - 1][1], separator)) <= width:
+        start -= 1  # a damaged point is no heading
     heading = next((line.lstrip("# ") for line in reversed(lines[: rows[start][0] - 1]) if re.search("[xX]", line)), "")
     columns = _columns(path, heading, separator, width)
     if start and rows[start - 1][1].isdigit() and int(rows[start - 1][1]) != len(rows) - start:
         raise MetrologyError(f"{path} announces {rows[start - 1][1]} points, but holds {len(rows) - start}")
-    points = np.empty((len(rows) - start, 3))
-    for point, (number, line) in zip(points, rows[start:], strict=True):
+    return _points(path, rows[start:], separator, width, columns)
+
+
+def _points(path: Path, rows: list[tuple[int, str]], separator: str | None, width: int, columns: list[int]) -> Floats:
+    with suppress(ValueError):  # numpy reads plain numbers many times faster, but names no line of the file
+        table = np.loadtxt(
+            [line if separator == "," else line.replace(",", ".") for _, line in rows], delimiter=separator, ndmin=2
+        )
+        if table.shape[1] == width:
+            return table[:, columns]
+    points = np.empty((len(rows), 3))
+    for point, (number, line) in zip(points, rows, strict=True):
         cells = _cells(line, separator)
         try:
             point[:] = [float(cells[column]) for column in columns] if len(cells) == width else []
@@ -70,8 +86,8 @@ def _cells(line: str, separator: str | None) -> list[str]:
     return [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
 
 
-def _is_point(cells: list[str]) -> bool:
-    return sum(bool(re.fullmatch(r"\s*([-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)\s*", cell, re.I)) for cell in cells) >= 3
+def _numbers(line: str, separator: str | None) -> int:
+    return sum(bool(NUMBER.fullmatch(cell)) for cell in _cells(line, separator))
 
 
 def _columns(path: Path, heading: str, separator: str | None, width: int) -> list[int]:

@@ -39,7 +39,8 @@ class Container:
 def binned(picture: Floats, factors: tuple[int, int]) -> Floats:
     """Means of whole blocks, down and across. NaN counts as 0."""
     rows, columns = picture.shape[0] // factors[0], picture.shape[1] // factors[1]
-    whole = np.asarray(picture[: rows * factors[0], : columns * factors[1]], np.float32)
+    with np.errstate(over="ignore"):
+        whole = np.asarray(picture[: rows * factors[0], : columns * factors[1]], np.float32)
     small = cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
     return np.asarray(small if np.isfinite(small).all() else binned(np.nan_to_num(whole, posinf=0, neginf=0), factors))
 
