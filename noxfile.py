@@ -54,6 +54,8 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def benchmark(session: nox.Session) -> None:
     """Measure accuracy and speed beside the peers. Takes suite names, and --quick or --full."""
+    if not (opencv := ROOT / "build" / "peers" / "opencv").exists():  # its files would replace our own OpenCV's
+        uv(session, "pip", "install", "--quiet", "--no-deps", f"--target={opencv}", "opencv-contrib-python-headless")
     run(session, "python", "-m", "benchmarks", *session.posargs)
 
 

@@ -45,8 +45,8 @@ class Scene(Generic[Given, Truth]):
 class Method(Generic[Given, Found]):
     name: str
     run: Callable[[Given], Found]
-    needs: tuple[str, ...] = ()
-    """Modules that it imports."""
+    needs: tuple[str | Path, ...] = ()
+    """Modules that it imports, or the folders of those that are installed apart."""
     model: Path | None = None
     """The folder of its network, if it has one."""
 
@@ -56,7 +56,8 @@ class Method(Generic[Given, Found]):
         return self.model is not None and self.model.parent == MODELS
 
     def check(self) -> None:
-        if missing := [module for module in self.needs if find_spec(module) is None]:
+        found = {Path(each).name: each.exists() if isinstance(each, Path) else find_spec(each) for each in self.needs}
+        if missing := [name for name, there in found.items() if not there]:
             raise Unavailable(f"{', '.join(missing)} is not installed")
         if self.model is not None and not (self.model / "model.json").is_file():
             raise Unavailable(f"`nox -s train -- {self.model.name}` has not been run")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cpuinfo import get_cpu_info
 
+from benchmarks.opencv_peer import FOLDER
 from benchmarks.parts import MODELS, TEST_SEED, Effort
 from metrology_kit.outputs import to_json
 
@@ -17,6 +18,7 @@ OURS = {"ct-quadric", "dhm-unwrap", "pcb-detect", "pdi-unwrap", "psi-core"}
 LIBRARIES = {"numba", "numpy", "onnxruntime", "opencv-python-headless", "scipy"}
 PEERS = {
     "mmdet",
+    "opencv-contrib-python-headless",
     "prysm",
     "pydhm",
     "pyholoscope",
@@ -123,5 +125,8 @@ def machine() -> str:
 
 
 def versions() -> dict[str, str]:
-    found = {each.name.lower().replace("_", "-"): each.version for each in distributions()}
+    found = {
+        each.name.lower().replace("_", "-"): each.version
+        for each in (*distributions(), *distributions(path=[str(FOLDER)]))
+    }
     return {name: found[name] for name in sorted((OURS | LIBRARIES | PEERS) & found.keys())}

@@ -47,7 +47,7 @@ def _shipped_detector(folder: Path) -> None:
 
 DENSE = {
     "pdi-guided": ("pdi-unwrap --model guided", 40),
-    "pdi-aspp-cnn": ("pdi-unwrap --model aspp-cnn --batch 4", 40),
+    "pdi-aspp-cnn": ("pdi-unwrap --model aspp-cnn --batch 4", 26),
     "dhm-guided": ("dhm-unwrap --model guided", 45),
     "dhm-umnet": ("dhm-unwrap --model umnet --batch 4", 50),
 }

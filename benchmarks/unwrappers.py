@@ -14,6 +14,7 @@ from numpy.random import Generator
 from scipy import fft
 
 import psi_core
+from benchmarks import opencv_peer
 from benchmarks.parts import MODELS, Gallery, Method, Scene, Score
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.models import Shelf
@@ -97,6 +98,10 @@ def _flow_denoised(given: Wrapped) -> Floats:
     return denoised(given.phase, np.isfinite(given.phase), psi_core.unwrap(given.phase))
 
 
+def _opencv(given: Wrapped) -> Floats:
+    return np.asarray(opencv_peer.unwrap(given.phase, np.isfinite(given.phase) if given.valid is None else given.valid))
+
+
 def _interferogram(given: Wrapped) -> tuple[Array, Floats]:
     return np.exp(1j * given.phase.astype(np.float32)), np.full(given.phase.shape, COHERENCE, np.float32)
 
@@ -129,6 +134,7 @@ def _silenced() -> Iterator[None]:
 
 
 SCIKIT_IMAGE = Method("scikit-image", scikit_image, ("skimage",))
+OPENCV = Method("OpenCV", _opencv, (opencv_peer.FOLDER,))
 WHIRLWIND = Method("whirlwind", _whirlwind, ("whirlwind",))
 SNAPHU = Method("SNAPHU", _snaphu, ("snaphu",))
 MEDIAN_FILTERED = Method("median filter + scikit-image", _median_filtered, ("skimage",))

@@ -7,7 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.parts import Heat, Race, Scene, Suite, Trial
-from benchmarks.unwrappers import COHERENCE, SCIKIT_IMAGE, SNAPHU, WHIRLWIND, WRONG, Wrapped, error_gallery, ours
+from benchmarks.unwrappers import (
+    COHERENCE,
+    OPENCV,
+    SCIKIT_IMAGE,
+    SNAPHU,
+    WHIRLWIND,
+    WRONG,
+    Wrapped,
+    error_gallery,
+    ours,
+)
 from metrology_kit.arrays import Floats
 from metrology_sim import masks, noise, surfaces
 from metrology_sim.grid import Shape, inscribed_circle
@@ -103,7 +113,7 @@ SUITE = Suite(
             "10^(-s/10). A pixel is wrong if it is over pi from the noise-free truth after one constant is removed; "
             f"pure noise is not scored. SNAPHU and whirlwind get a coherence of {COHERENCE} and one look.",
             [scene(name, 256) for name in RECIPES],
-            [OURS, SCIKIT_IMAGE, WHIRLWIND, SNAPHU],
+            [OURS, SCIKIT_IMAGE, OPENCV, WHIRLWIND, SNAPHU],
             [WRONG],
             cases=24,
             gallery=error_gallery("cliffs, noisy patches, holes", 10),
@@ -140,7 +150,7 @@ SUITE = Suite(
             "Speed",
             "The larger input is 4096x4096, with 16 times the pixels. Its peak memory is that of the whole process.",
             [
-                Heat(scene("clean", 1024), [OURS, SCIKIT_IMAGE], scene("clean", 4096)),
+                Heat(scene("clean", 1024), [OURS, SCIKIT_IMAGE, OPENCV], scene("clean", 4096)),
                 Heat(scene("0 dB", 1024), [OURS, SCIKIT_IMAGE, WHIRLWIND, SNAPHU], scene("0 dB", 4096)),
                 Heat(scene("a quarter pure noise", 1024), [OURS, SCIKIT_IMAGE], scene("a quarter pure noise", 4096)),
             ],
