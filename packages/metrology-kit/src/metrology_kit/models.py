@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from metrology_kit.errors import MetrologyError, reading
-from metrology_kit.networks import Network
+from metrology_kit.networks import Network, has_cuda
 from metrology_kit.outputs import to_json
 
 FILES = WEIGHTS, FACTS = "model.onnx", "model.json"
+CPU_WEIGHTS = "model-int8.onnx"
+"""A faster copy for processors, which some kinds of network have."""
 SCHEMA = 1
 
 
@@ -48,6 +50,10 @@ class Shelf:
         (folder / FACTS).write_text(to_json(facts) + "\n", encoding="utf-8")
 
 
+def load_network(folder: Path) -> Network:
+    return Network(folder / (CPU_WEIGHTS if (folder / CPU_WEIGHTS).is_file() and not has_cuda() else WEIGHTS))
+
+
 @lru_cache(maxsize=4)
 def _load(shelf: Shelf, folder: Path, _changed: int) -> Model:
     with reading(folder / FACTS, "a model's description"):
@@ -56,4 +62,4 @@ def _load(shelf: Shelf, folder: Path, _changed: int) -> Model:
             raise MetrologyError(f"{folder} holds no model of {shelf.tool}; train one with `{shelf.tool} train`")
         if facts["schema"] > SCHEMA or facts["kind"] not in shelf.kinds:
             raise MetrologyError(f"{folder} is from a later release; upgrade {shelf.tool}")
-        return Model(facts["kind"], Network(folder / WEIGHTS), folder, facts["training"])
+        return Model(facts["kind"], load_network(folder), folder, facts["training"])

@@ -12,13 +12,14 @@ from numpy.typing import ArrayLike
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, positive
-from metrology_kit.networks import Network, has_cuda
+from metrology_kit.models import load_network
+from metrology_kit.networks import Network
 from metrology_kit.tiles import Tile, tiles
 from pcb_detect.boxes import centres
 from pcb_detect.detections import Detections
 from pcb_detect.golden import Golden, compare
 from pcb_detect.merging import merge
-from pcb_detect.model import CPU_WEIGHTS, WEIGHTS, ModelFacts, model_folder
+from pcb_detect.model import ModelFacts, model_folder
 from pcb_detect.pictures import NEUTRAL, as_rgb, levelled
 from pcb_detect.screening import check_light, check_traces
 from pcb_detect.traces import find_traces
@@ -42,7 +43,7 @@ class Detector:
     def load(cls, model: str | Path | None = None) -> "Detector":
         """`model` is a folder that `pcb-detect train` wrote. None is the shipped model."""
         folder = model_folder(model)
-        return cls(Network(folder / (WEIGHTS if has_cuda() else CPU_WEIGHTS)), ModelFacts.load(folder))
+        return cls(load_network(folder), ModelFacts.load(folder))
 
     def detect(
         self,

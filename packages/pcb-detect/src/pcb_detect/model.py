@@ -7,11 +7,12 @@ from typing import Any
 
 from metrology_kit import MetrologyError
 from metrology_kit.errors import reading
+from metrology_kit.models import CPU_WEIGHTS, FACTS, WEIGHTS
 from metrology_kit.outputs import to_json
 from pcb_detect.traces import Traces
 
 SHIPPED = Path(__file__).with_name("shipped")
-FILES = WEIGHTS, CPU_WEIGHTS, FACTS = "model.onnx", "model-int8.onnx", "model.json"
+FILES = WEIGHTS, CPU_WEIGHTS, FACTS
 SCHEMA = 1
 
 

@@ -14,12 +14,13 @@ from torch import Tensor, nn
 
 from metrology_kit.arrays import Array, positive
 from metrology_kit.errors import MetrologyError
-from metrology_kit.models import FILES, WEIGHTS, Model, Shelf
+from metrology_kit.models import CPU_WEIGHTS, WEIGHTS, Model, Shelf
 from metrology_kit.outputs import staging
-from metrology_kit.training.export import export_onnx, exported_weights
+from metrology_kit.training.export import export_onnx, exported_weights, quantize_onnx
 from metrology_kit.training.loop import Budget, Schedule, compute_spent, first_process_first, join_processes, train
 from metrology_kit.training.runs import Recipe, claim
 
+CALIBRATION_MAPS = 32
 TUNING_RATE = 0.1
 """Of the learning rate, when a run starts from a trained model."""
 
@@ -36,6 +37,8 @@ class Course:
     """Of the network's output and the truth."""
     optimizer: Mapping[str, Any]
     schedule: Schedule = field(default_factory=Schedule)
+    quantized: str | None = None
+    """The part of it that runs in 8 bits on a processor."""
 
 
 def train_dense(
@@ -69,9 +72,12 @@ def train_dense(
     if not join_processes():
         with staging(folder / "work" / "model") as scratch:
             export_dense(course.network, draw, scratch / WEIGHTS)
+            if course.quantized:
+                examples = (draw(np.random.default_rng(seed))[0][None] for seed in range(CALIBRATION_MAPS))
+                quantize_onnx(scratch / WEIGHTS, scratch / CPU_WEIGHTS, examples, part=course.quantized)
             shelf.describe(scratch, recipe.model, record | compute_spent(spent))
-            for name in FILES:
-                (scratch / name).replace(folder / name)
+            for file in list(scratch.iterdir()):
+                file.replace(folder / file.name)
         typer.echo(f"Written to {folder}; give it to the other commands as --model.")
 
 

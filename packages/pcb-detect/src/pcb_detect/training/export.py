@@ -10,8 +10,8 @@ from torch.nn import functional
 from torchvision.ops import nms, roi_align
 
 from metrology_kit.arrays import Array
+from metrology_kit.models import CPU_WEIGHTS, WEIGHTS
 from metrology_kit.training.export import export_onnx, quantize_onnx
-from pcb_detect.model import CPU_WEIGHTS, WEIGHTS
 
 MAX_LOG_RATIO = 4.135166556742356
 """MMDetection's limit on how much one stage may resize a box."""

@@ -15,8 +15,9 @@ from mmengine import Config, MMLogger
 from torch.nn.functional import one_hot
 
 from metrology_kit import MetrologyError
+from metrology_kit.models import WEIGHTS
 from metrology_kit.training.export import exported_weights
-from pcb_detect.model import WEIGHTS, ModelFacts
+from pcb_detect.model import ModelFacts
 
 CONFIGS = Path(__file__).with_name("configs")
 

@@ -26,7 +26,7 @@ PUBLISHED_SCHEDULE = Schedule(
 def guided_course(width: float) -> Course:
     widths = widened((40, 64, 96), width)
     network = SlopeNetwork(AsppCnn(widths, (2, 4), 8), FEATURES, widths[0], patch=4)
-    return Course(network, slope_loss, {"type": "AdamW", "lr": 4e-3, "weight_decay": 0.02})
+    return Course(network, slope_loss, {"type": "AdamW", "lr": 4e-3, "weight_decay": 0.02}, quantized="body")
 
 
 def paper_course(width: float) -> Course:

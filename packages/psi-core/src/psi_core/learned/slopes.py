@@ -21,9 +21,7 @@ def predict_slopes(network: Network, wrapped: Floats, valid: Mask) -> Floats:
     slopes = np.empty((4, *wrapped.shape), np.float32)
 
     def predict(tile: Tile) -> None:
-        seen = slope_features(wrapped[tile.window], valid[tile.window])
-        lacking = [(0, -side % MULTIPLE) for side in seen.shape[1:]]
-        answer = network(np.pad(seen, [(0, 0), *lacking])[None])[0][0]
+        answer = network(slope_features(wrapped[tile.window], valid[tile.window], MULTIPLE)[None])[0][0]
         own = slopes[:, *tile.core]
         own[:2] = answer[:2, *tile.own]
         np.exp(answer[2:, *tile.own], out=own[2:])
