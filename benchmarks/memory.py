@@ -45,6 +45,8 @@ def peak_bytes(method: Method[Any, Any], given: object, entry: tuple[str, str, E
 def _peak(suite: str, title: str, effort: Effort, index: int, given: object) -> int:
     from benchmarks.timing import entries
 
-    entries(suite, title, effort)[index].method.run(given)
+    method = entries(suite, title, effort)[index].method
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak at which the input arrived, pickled
+    method.run(given)
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return 1024 * int(status["VmHWM"].split()[0])
