@@ -49,7 +49,7 @@ DENSE = {
     "pdi-guided": ("pdi-unwrap --model guided", 40),
     "pdi-aspp-cnn": ("pdi-unwrap --model aspp-cnn --batch 4", 26),
     "dhm-guided": ("dhm-unwrap --model guided", 45),
-    "dhm-umnet": ("dhm-unwrap --model umnet --batch 4", 50),
+    "dhm-umnet": ("dhm-unwrap --model umnet --batch 4", 62),
 }
 RECIPES: dict[str, Recipe] = {
     **{name: _command(f"{line} --from scratch --minutes {minutes}") for name, (line, minutes) in DENSE.items()},
