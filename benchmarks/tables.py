@@ -92,7 +92,8 @@ def _trial_table(trial: Trial[Any, Any, Any], rows: Sequence[Scored]) -> str:
 def _score_cell(row: Scored | None, score: Score[Any, Any]) -> str:
     if row is None or not (values := row.values.get(score.name)):
         return "" if row is None else "skipped" if row.skipped else "refused"
-    spread = f" ± {np.std(values, ddof=1):{score.style}}" if len(values) > 1 and np.ptp(values) else ""
+    varied = len(set(values)) > 1 and set(values) != {0, 100}  # the second is a count of hits
+    spread = f" ± {np.std(values, ddof=1):{score.style}}" if varied else ""
     return f"{np.mean(values):{score.style}}{spread}" + (f" ({row.refused} refused)" if row.refused else "")
 
 

@@ -73,6 +73,8 @@ def load_baseline(folder: Path) -> Detector:
     facts = ModelFacts.load(folder)
     network = build_network(_config(facts.config), len(facts.classes)).eval()
     network.load_state_dict(torch.load(folder / WEIGHTS, weights_only=True))
+    if facts.config == "ssd":
+        network.bbox_head.loss_cls = None  # MMDetection 3.3 looks for it, though this head has none
 
     def guesses(picture: Array) -> list[Array]:
         from mmdet.structures import DetDataSample

@@ -19,6 +19,7 @@ from pcb_detect import Detections, Detector, Scores, evaluate, read_examples
 from pcb_detect.labels.example import Example
 from pcb_detect.pictures import as_rgb
 from pcb_detect.traces import Traces, find_traces
+from pcb_detect.training.patches import loosened
 
 EXPOSURES_OF_GOOD = 3
 SEEN, UNSEEN = map(pku_split, ("test_seen", "test_unseen"))
@@ -157,7 +158,8 @@ def _trained(name: str, folder: str, iou: float = 0.5) -> Method[Shots, Scores]:
 
 def _rendered(colour: str) -> Scene[Shots, None]:
     def make(rng: Generator) -> tuple[Shots, None]:
-        board = render_board((700, 900), rng, trace_px=rng.uniform(8, 14), defects=8, colour=colour)
+        width = rng.uniform(8, 14)
+        board = loosened(render_board((700, 900), rng, trace_px=width, defects=8, colour=colour), width)
         shot = _exposed(Shot(board.image, board.boxes, board.labels), rng)
         return lambda: iter([shot]), None
 
@@ -202,10 +204,10 @@ SUITE = Suite(
         Trial(
             "Rendered boards",
             "Boards of 900x700 with eight defects and traces of 8 to 14 pixels, under a second exposure. The model has "
-            "learnt from others like them. Their boxes are tight and the model's are loose, so IoU is 0.1 here.",
+            "learnt from others like them. The true boxes have the margins of PKU's.",
             [_rendered(colour) for colour in ("green", "blue", "red", "black")],
-            [Method("pcb-detect", lambda shots: _inspect(shots, _detector(), 0.1))],
-            [replace(FIGURES[0], name="mAP at IoU 0.1")],
+            [SHIPPED],
+            FIGURES[:1],
             cases=24,
         ),
         Trial(

@@ -81,7 +81,7 @@ def planted(patch: Patch, rng: Generator, trace_px: float, margin_px: float) -> 
     if len(patch.boxes):
         return patch
     count = max(round(patch.image.size / 3 / (11 * margin_px) ** 2), 1)
-    board = _loosened(
+    board = loosened(
         plant_defects(patch.image, rng, trace_px=trace_px, defects=count, decoys=int(rng.integers(3))), margin_px
     )
     return Patch(board.image, board.boxes.clip(0, np.tile(patch.image.shape[1::-1], 2)), board.labels, patch.shades)
@@ -90,11 +90,11 @@ def planted(patch: Patch, rng: Generator, trace_px: float, margin_px: float) -> 
 def rendered(rng: Generator, trace_px: float, *, side: int = RENDERED_SIDE, defects: int = 9) -> Patch:
     colour = str(rng.choice(["green", "green", "green", "sea green", "blue", "red", "yellow", "purple", "black"]))
     width = trace_px * rng.choice([1, 1.25, 1.6], p=[0.75, 0.15, 0.1])
-    board = _loosened(render_board((side, side), rng, trace_px=width, defects=defects, colour=colour), trace_px)
+    board = loosened(render_board((side, side), rng, trace_px=width, defects=defects, colour=colour), trace_px)
     return Patch(board.image, board.boxes, board.labels, board.shades)
 
 
-def _loosened(board: Board, trace_px: float) -> Board:
+def loosened(board: Board, trace_px: float) -> Board:
     return replace(
         board, boxes=board.boxes + trace_px * np.outer([MARGINS[label] for label in board.labels], [-1, -1, 1, 1])
     )
