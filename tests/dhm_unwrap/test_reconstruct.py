@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 
 import dhm_unwrap
 from dhm_unwrap import Reconstructor, Tracker, reconstruct, refocus
@@ -46,6 +47,15 @@ def test_a_bead_has_its_true_mass_volume_and_thickness():
     assert bead.dry_mass_pg == pytest.approx(volume * index / 0.19, rel=0.01)
     assert bead.area_um2 == pytest.approx(np.pi * radius_um**2, rel=0.1)
     assert found.thickness_um[90:111, 90:111].mean() == pytest.approx(thickness[90:111, 90:111].mean(), rel=0.01)
+
+
+def test_cells_that_share_a_halo_are_parted():
+    y, x = np.indices((260, 340))
+    bodies = sum(2.5 * (np.hypot(y - 130, x - column) < 30) for column in (135, 205))
+    halo = 1.1 * np.clip(4 - 4 * np.hypot((y - 130) / 65, (x - 170) / 100), 0, 1)
+    found = reconstruct(hologram(ndimage.gaussian_filter(bodies + halo, 2)))
+    first, second = found.cells
+    assert first.summed_rad == pytest.approx(second.summed_rad, rel=0.03)
 
 
 def test_nothing_physical_is_assumed():

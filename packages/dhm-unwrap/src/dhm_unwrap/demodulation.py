@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 
 from metrology_kit.arrays import Array, Floats
+from psi_core.bands import over_bands
 
 SOFT_EDGE = 0.12
 """The window falls from 1 to 0 within this share of its radius, either side of it."""
@@ -60,16 +61,24 @@ class Demodulator:
     def spectrum(self, hologram: Array) -> Array:
         """The windowed sideband, with the carrier at index 0."""
         (rows, columns), (height, width) = self._bins, self._padded
-        workers = cv2.getNumThreads()
-        picture = np.zeros((self.shape[0], width), np.float32)
-        np.subtract(hologram, np.float32(hologram[::7, ::5].mean()), out=picture[:, : self.shape[1]])
-        if self._flattener is None:
-            # A real row's negative frequencies mirror its positive ones.
-            kept = fft.rfft(picture, workers=workers).take(np.minimum(columns, width - columns), axis=1)
-            np.conjugate(kept, out=kept, where=columns > width // 2)
-        else:
-            kept = fft.fft(picture * self._flattener, workers=workers, overwrite_x=True).take(columns, axis=1)
-        return np.asarray(fft.fft(kept, height, axis=0, workers=workers, overwrite_x=True)[rows] * self._window)
+        level, flattener = np.float32(hologram[::7, ::5].mean()), self._flattener
+        kept = np.zeros((height, len(columns)), np.complex64)
+        folded, mirrored = (
+            np.minimum(columns, width - columns),
+            np.where(columns > width // 2, -1, 1).astype(np.float32),
+        )
+
+        def transform_rows(band: slice) -> None:
+            picture = np.zeros((band.stop - band.start, width), np.float32)
+            np.subtract(hologram[band], level, out=picture[:, : self.shape[1]])
+            if flattener is None:
+                # A real row's negative frequencies mirror its positive ones.
+                fft.rfft(picture).take(folded, 1, kept[band], "clip").imag *= mirrored
+            else:
+                fft.fft(picture * flattener[band], overwrite_x=True).take(columns, 1, kept[band], "clip")
+
+        over_bands(transform_rows, self.shape, 64, heavy=True)
+        return np.asarray(fft.fft(kept, axis=0, workers=cv2.getNumThreads(), overwrite_x=True)[rows] * self._window)
 
     def field(self, spectrum: Array, *, native: bool) -> Array:
         """On the native grid or the hologram's own. Its modulus is the fringes' amplitude."""

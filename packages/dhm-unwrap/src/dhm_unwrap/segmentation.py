@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.compiled import inlined, kernel
-from psi_core.unwrapping.gaps import outside
+from psi_core.unwrapping.gaps import extend, outside
 
 OUTLINE, CORE = 3.0, 6.0
 """In deviations of the bare slide: where a cell ends, and what it must reach somewhere."""
@@ -13,6 +14,8 @@ LEAST_OUTLINE, LEAST_CORE = 0.08, 0.25
 """The same, in radians."""
 FOOT = 0.22
 """The objective spreads a rim outwards. What is under this share of the phase nearby is such light."""
+BODY, ROUND = 0.65, 0.65
+"""The share of a cell's height at which its body is outlined, and how much of its circle that body fills."""
 WAIST = 0.8
 """Two cells are parted where the outline narrows to this share of the smaller one's width."""
 
@@ -26,19 +29,44 @@ def segment(phase: Floats, noise: float, resolution_px: float) -> Array:
     inside = smooth > max(OUTLINE * noise, LEAST_OUTLINE, 0.1 * float(np.median(tall)))
     reach = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(1.5 * resolution_px) + 1,) * 2)
     inside &= smooth > FOOT * cv2.dilate(smooth, reach)
-    inside = _without_dimples(inside)
+    labels = _parted(_without_dimples(inside), smooth, core, resolution_px)
+    count = labels.max()
+    for number, window in enumerate(ndimage.find_objects(labels), 1):
+        own = labels[window] == number
+        if (bodies := _bodies(own, smooth[window], resolution_px)) is not None:
+            labels[window][own], count = count + extend(bodies, bodies > 0)[own], count + bodies.max()
+    places = np.flatnonzero(labels)
+    _, first, number = np.unique(labels.ravel()[places], return_index=True, return_inverse=True)
+    labels.ravel()[places] = 1 + np.argsort(np.argsort(first))[number]
+    return labels
+
+
+def _parted(inside: Mask, smooth: Floats, core: float, resolution_px: float) -> Array:
+    """At the outlines' waists, and without the pieces that are too thin or too low."""
     depth = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    depth = np.minimum(depth, max(phase.shape)) + 1e-3 * smooth
+    depth = np.minimum(depth, max(inside.shape)) + 1e-3 * smooth
     places = np.flatnonzero(inside)
-    basin = _basins(places[np.argsort(-depth.ravel()[places])], depth.ravel(), phase.shape[1], resolution_px)
-    peaks, first, number = np.unique(basin[places], return_index=True, return_inverse=True)
+    basin = _basins(places[np.argsort(-depth.ravel()[places])], depth.ravel(), inside.shape[1], resolution_px)
+    peaks, number = np.unique(basin[places], return_inverse=True)
     kept = np.bincount(number, smooth.ravel()[places] > core) >= 2 * resolution_px**2
     kept &= depth.ravel()[peaks] >= 1.5 * resolution_px
-    rank = np.zeros(len(peaks), np.int32)
-    rank[np.flatnonzero(kept)[np.argsort(first[kept])]] = np.arange(1, kept.sum() + 1)
-    labels = np.zeros(phase.shape, np.int32)
-    labels.ravel()[places] = rank[number]
+    labels = np.zeros(inside.shape, np.int32)
+    labels.ravel()[places] = (np.cumsum(kept) * kept)[number]
     return labels
+
+
+def _bodies(own: Mask, smooth: Floats, resolution_px: float) -> Array | None:
+    """Haloes can join cells with no waist between them. Higher up, such cells are round bodies of like size."""
+    level = BODY * float(np.percentile(smooth[own][::5], 85))
+    bodies = _parted(_without_dimples(own & (smooth > level)), smooth, level, resolution_px)
+    areas = np.bincount(bodies.ravel())[1:]
+    large = 1 + np.flatnonzero(areas > 0.3 * areas.max(initial=0))
+    if len(large) < 2 or areas.sum() < 0.25 * own.sum():
+        return None
+    circles = [
+        np.pi * cv2.minEnclosingCircle(cv2.findNonZero((bodies == each).view(np.uint8)))[1] ** 2 for each in large
+    ]
+    return bodies * np.isin(bodies, large) if np.median(areas[large - 1] / circles) > ROUND else None
 
 
 def _without_dimples(inside: Mask) -> Mask:

@@ -130,7 +130,7 @@ def _table(cells: list[dict[str, Any]]) -> Table:
     rows = [
         [
             f"{cell['number']}{' (border)' * cell['on_border']}",
-            *(f"{cell[name]:.{0 if cell[name] >= 1000 else 2}f}" for name in shown),
+            *(f"{cell[name]:.{0 if cell[name] >= 1000 or name == 'area_px' else 2}f}" for name in shown),
         ]
         for cell in cells[:MOST_LISTED]
     ]
