@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,8 +7,9 @@ from hypothesis import strategies as st
 
 import dhm_unwrap.unwrapping
 import pdi_unwrap
+import psi_core
 from metrology_kit import MetrologyError
-from metrology_sim import masks, noise, surfaces
+from metrology_sim import Bench, expose, masks, noise, surfaces
 from metrology_sim.grid import inscribed_circle
 from psi_core.learned.scores import errors, rmse, wrong_percent
 
@@ -107,3 +110,11 @@ def test_pure_noise_has_no_phase_to_estimate(rng):
 def test_refusals(given, message):
     with pytest.raises(MetrologyError, match=message):
         pdi_unwrap.unwrap(**{"wrapped": np.zeros((8, 8)), **given})
+
+
+def test_a_rim_that_fades_into_the_noise_leaves_no_wild_patches(rng):
+    phase = surfaces.polynomial((400, 400), {(1, 1): 18.0, (1, -1): 6.0}, inscribed_circle((400, 400), 0.9))
+    scene = expose(phase, Bench(airy_fill=0.6, misalignment=(0.1, -0.05), noise=0.08), rng)
+    unwrapper = partial(pdi_unwrap.unwrap, denoise=True)
+    found = psi_core.measure(scene.frames, wavelength_nm=632.8, steps=np.pi / 2, unwrapper=unwrapper)
+    assert np.nanstd(found.raw.height_nm - scene.height_nm(632.8)) < 1.3

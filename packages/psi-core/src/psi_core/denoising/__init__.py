@@ -43,11 +43,11 @@ def refine(unwrapped: Floats, measured: Mask, domain: Mask, phase: Floats) -> Fl
     misfit = _misfit(unwrapped, phase, measured)
     quiet = quiet_pixels(misfit, measured)
     if np.count_nonzero(quiet) > np.count_nonzero(measured) / 2:
-        return _filtered(repaired(phase + misfit, misfit, measured, quiet, domain), domain)[0]
+        return _filtered(repaired(phase + misfit, misfit, measured, quiet, domain), measured, domain)[0]
     for _ in range(MOST_ROUNDS):
         earlier = phase[::3, ::3].copy()
         phase += _correction(misfit, measured, domain)
-        phase, error = _filtered(phase, domain)
+        phase, error = _filtered(phase, measured, domain)
         if np.sqrt(np.mean((phase[::3, ::3] - earlier) ** 2)) < SETTLED:
             break
         misfit = _misfit(unwrapped, phase, measured)
@@ -56,14 +56,20 @@ def refine(unwrapped: Floats, measured: Mask, domain: Mask, phase: Floats) -> Fl
     return phase
 
 
-def _filtered(noisy: Floats, domain: Mask) -> tuple[Floats, float]:
+def _filtered(noisy: Floats, measured: Mask, domain: Mask) -> tuple[Floats, float]:
     """Also returns the noise's deviation over the splines' reach."""
     reach = best_reach(noisy, domain)
     phase = smooth(noisy, domain, reach)
     left = np.subtract(noisy, phase, out=np.empty(phase.shape, np.float32))
     variance = noise_variance(left, domain)
-    phase += detail(left, variance) * domain
+    phase += detail(left, variance * _doubt(measured, domain)) * domain
     return phase, float(np.sqrt(variance.mean())) / reach
+
+
+def _doubt(measured: Mask, domain: Mask) -> Floats:
+    """On the noise's grid. Filled gaps hide noise from its estimate, and leave the pixels between them standing out."""
+    inside, known = (cv2.blur(each[::2, ::2].astype(np.float32), (5, 5))[::2, ::2] for each in (domain, measured))
+    return np.asarray(((inside + 0.01) / (known + 0.01)) ** 4)
 
 
 def _correction(misfit: Floats, measured: Mask, domain: Mask) -> Floats:
