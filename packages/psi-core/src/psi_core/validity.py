@@ -46,7 +46,7 @@ def screen(fringes: Fringes, region: Mask, *, edge_known: bool, min_modulation: 
     # Noise alone passes now and then, but not on average. Its grain tells it from a misfit of the steps.
     grain = min(fringes.noise, float(np.median(np.abs(fringes.modulation[at[0], at[1] - 1][region[at]] - levels))))
     if min_modulation is None and least < 4 * grain:
-        clear &= cv2.blur(np.nan_to_num(fringes.modulation), (7, 7)) > min(2.6 * grain, 0.6 * typical)
+        clear &= cv2.blur(np.nan_to_num(fringes.modulation), (7, 7)) > min(2.8 * grain, 0.6 * typical)
     valid = clear & ~fringes.clipped
     kept, clipped = np.count_nonzero(valid), np.count_nonzero(region & fringes.clipped)
     if clipped > kept:
