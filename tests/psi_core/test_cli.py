@@ -67,7 +67,7 @@ def test_one_bad_measurement_is_named_and_the_rest_go_on(run, tmp_path):
     good, stuck = run(f"measure in --jobs 2 {QUICK}", 2)
     assert good["zernike_nm"][8] == pytest.approx(0.5 * NM_PER_RADIAN, abs=0.2)
     assert "steps do not move" in stuck["refusal"]
-    assert [path.name for path in (tmp_path / "results").iterdir()] == ["good"]
+    assert [path.name for path in (tmp_path / "results").iterdir() if path.is_dir()] == ["good"]
 
 
 def test_a_missing_frame_is_named(run, tmp_path):

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import psi_core
+from metrology_kit import MetrologyError
 from metrology_sim import cells, masks, noise, surfaces
 from metrology_sim.grid import inscribed_circle
 from psi_core.denoising import denoised
@@ -65,6 +66,13 @@ def test_a_dim_edge_is_filtered_without_blurring_the_bright_middle(rng):
     error = errors(denoise(noise.gaussian(truth, rng, snr_db=snr_db)), truth).reshape(SHAPE)
     assert error[:, :100].std() < 0.006
     assert error[:, 120:].std() < 0.16
+
+
+@pytest.mark.parametrize("shape", [(40, 40), (129, 70), (300, 500)])
+def test_pure_noise_is_refused_and_a_faint_phase_is_not(shape, rng):
+    with pytest.raises(MetrologyError, match="only noise"):
+        denoise(rng.uniform(-np.pi, np.pi, shape))
+    assert np.isfinite(denoise(noise.gaussian(surfaces.sphere(shape, rng, max_span=10), rng, snr_db=-4))).all()
 
 
 def test_a_hot_pixel_is_repaired():

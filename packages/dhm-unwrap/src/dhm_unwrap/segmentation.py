@@ -36,8 +36,8 @@ def segment(phase: Floats, noise: float, resolution_px: float) -> Array:
         if (bodies := _bodies(own, smooth[window], resolution_px)) is not None:
             labels[window][own], count = count + extend(bodies, bodies > 0)[own], count + bodies.max()
     places = np.flatnonzero(labels)
-    _, first, number = np.unique(labels.ravel()[places], return_index=True, return_inverse=True)
-    labels.ravel()[places] = 1 + np.argsort(np.argsort(first))[number]
+    _, first, index = np.unique(labels.ravel()[places], return_index=True, return_inverse=True)
+    labels.ravel()[places] = 1 + np.argsort(np.argsort(first))[index]
     return labels
 
 

@@ -22,8 +22,7 @@ SETTLED = 0.12
 """Radians RMS. After a change this small the sine was straight, and another round would add nothing."""
 LEAST_COHERENCE = 0.3
 WINDOW = (25, 25)
-HOPELESS, CHANCE = 1.2, 0.45
-"""Pure noise has a deviation over the splines' reach above the first, and everywhere a coherence below the second."""
+BLOCK, BAND = 8, 64
 
 
 def denoised(wrapped: Floats, valid: Mask, unwrapped: Floats) -> Floats:
@@ -43,27 +42,45 @@ def refine(unwrapped: Floats, measured: Mask, domain: Mask, phase: Floats) -> Fl
     misfit = _misfit(unwrapped, phase, measured)
     quiet = quiet_pixels(misfit, measured)
     if np.count_nonzero(quiet) > np.count_nonzero(measured) / 2:
-        return _filtered(repaired(phase + misfit, misfit, measured, quiet, domain), measured, domain)[0]
+        return _filtered(repaired(phase + misfit, misfit, measured, quiet, domain), measured, domain)
+    if not _has_fringes(unwrapped, measured):
+        raise MetrologyError("the map holds only noise, so there is no phase to estimate; check the light and the mask")
     for _ in range(MOST_ROUNDS):
         earlier = phase[::3, ::3].copy()
         phase += _correction(misfit, measured, domain)
-        phase, error = _filtered(phase, measured, domain)
+        phase = _filtered(phase, measured, domain)
         if np.sqrt(np.mean((phase[::3, ::3] - earlier) ** 2)) < SETTLED:
             break
         misfit = _misfit(unwrapped, phase, measured)
-    if error > HOPELESS and cv2.blur(np.cos(_misfit(unwrapped, phase, measured)) * measured, WINDOW).max() < CHANCE:
-        raise MetrologyError("the map holds only noise, so there is no phase to estimate; check the light and the mask")
     return phase
 
 
-def _filtered(noisy: Floats, measured: Mask, domain: Mask) -> tuple[Floats, float]:
-    """Also returns the noise's deviation over the splines' reach."""
+def _has_fringes(phase: Floats, measured: Mask) -> bool:
+    """Whether the steps within small blocks agree better than chance, in one block or on average over a band.
+
+    For pure noise, the squared length of a block's summed unit steps is exponential, with their number as its mean.
+    """
+    for top in range(0, len(phase), BAND):
+        known = measured[top : top + BAND]
+        field, powers = known * np.exp(1j * np.where(known, phase[top : top + BAND], 0).astype(np.float32)), []
+        for steps in field[1:] * field[:-1].conj(), field[:, 1:] * field[:, :-1].conj():
+            starts = [np.arange(0, side, BLOCK) for side in steps.shape]
+            sums, counts = (
+                np.add.reduceat(np.add.reduceat(each, starts[0], 0), starts[1], 1) for each in (steps, np.abs(steps))
+            )
+            powers += list(np.abs(sums[counts > 8]) ** 2 / counts[counts > 8])
+        if powers and (max(powers) > 22 or (np.mean(powers) - 1) * len(powers) ** 0.5 > 5):
+            return True
+    return False
+
+
+def _filtered(noisy: Floats, measured: Mask, domain: Mask) -> Floats:
     reach = best_reach(noisy, domain)
     phase = smooth(noisy, domain, reach)
     left = np.subtract(noisy, phase, out=np.empty(phase.shape, np.float32))
     variance = noise_variance(left, domain)
     phase += detail(left, variance * _doubt(measured, domain)) * domain
-    return phase, float(np.sqrt(variance.mean())) / reach
+    return phase
 
 
 def _doubt(measured: Mask, domain: Mask) -> Floats:
