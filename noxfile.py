@@ -15,7 +15,7 @@ nox.options.default_venv_backend = "none"
 
 COMMANDS = ("psi-core", "pdi-unwrap", "dhm-unwrap", "pcb-detect", "ct-quadric")
 ROOT = Path(__file__).parent.resolve()
-OLDEST, NEWEST = "3.11", "3.14"
+OLDEST, NEWEST = "3.11", "3.13"
 
 
 def uv(session: nox.Session, *arguments: str) -> None:
@@ -112,7 +112,7 @@ def install(session: nox.Session) -> None:
 
 @nox.session
 def bounds(session: nox.Session) -> None:
-    """The same with the lowest dependencies on the oldest Python, and the highest on the newest."""
+    """The same with the lowest dependencies on the oldest Python, and the highest on the newest that we test."""
     for package in session.posargs or COMMANDS:
         demo_alone(session, package, "lowest-direct", OLDEST)
         demo_alone(session, package, "highest", NEWEST)

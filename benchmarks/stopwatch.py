@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
 
+from benchmarks.memory import Program
 from benchmarks.parts import Scene, Unavailable
 from benchmarks.timing import VARIABLE, entries
 
@@ -30,11 +31,15 @@ def test_time(benchmark: BenchmarkFixture, index: int) -> None:
         given = _given(entry.scene)
     except Unavailable as reason:
         pytest.skip(str(reason))
-    for _ in range(2):  # the first call may compile; one that is slow for its own sake is not repeated
-        start = perf_counter()
-        entry.method.run(given)
-        warm_up = perf_counter() - start
-        if warm_up > 2 and (entry.method.needs or entry.scene is entry.heat.larger):
-            break
-    rounds = max(min(int(SECONDS / warm_up), 200), 3 if EFFORT == "full" and warm_up < 10 else 1)
+    rounds = 1
+    if not (isinstance(entry.method.run, Program) and entry.scene is not entry.heat.scene):  # else it has just run
+        for _ in range(2):  # the first call may compile; one that is slow for its own sake is not repeated
+            start = perf_counter()
+            entry.method.run(given)
+            warm_up = perf_counter() - start
+            if warm_up > 1 and (
+                entry.method.needs or entry.scene is entry.heat.larger or isinstance(entry.method.run, Program)
+            ):
+                break
+        rounds = max(min(int(SECONDS / warm_up), 200), 3 if EFFORT == "full" and warm_up < 2 else 1)
     benchmark.pedantic(entry.method.run, (given,), rounds=rounds)  # type: ignore[no-untyped-call]

@@ -120,9 +120,10 @@ class Demodulator:
 
     @cached_property
     def _window(self) -> Floats:
-        down, across = (offsets / side for offsets, side in zip(self._offsets, self._padded, strict=True))
-        beyond = (np.hypot(down[:, None], across) / self.sideband.bandwidth - 1) / SOFT_EDGE
-        return np.asarray((1 - np.sin(np.pi / 2 * beyond.clip(-1, 1))) / np.prod(self._padded), np.float32)
+        parts = zip(self._offsets, self._padded, strict=True)
+        down, across = ((offsets / side / self.sideband.bandwidth).astype(np.float32) ** 2 for offsets, side in parts)
+        beyond = (np.sqrt(np.add.outer(down, across)) - 1) / SOFT_EDGE
+        return np.asarray((1 - np.sin(np.pi / 2 * beyond.clip(-1, 1))) / float(np.prod(self._padded)), np.float32)
 
     @cached_property
     def _centring(self) -> Array:

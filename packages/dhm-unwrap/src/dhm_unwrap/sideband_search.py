@@ -106,8 +106,10 @@ def _follow_fringes(wide: Demodulator, field: Array) -> Sideband:
 
 def _extent(wide: Demodulator, hologram: Array) -> float:
     """The radius beyond which the sideband's power is within twice the floor, in the median over directions."""
-    power = np.abs(wide.spectrum(hologram)) ** 2
-    down, across = (fft.fftfreq(side, wide.stride) for side in power.shape)
+    spectrum = wide.spectrum(hologram)
+    every = 1 + min(spectrum.shape) // 1500
+    power = np.abs(spectrum[::every, ::every]) ** 2
+    down, across = (fft.fftfreq(side, wide.stride)[::every] for side in spectrum.shape)
     rings, count = 0.85 * wide.sideband.bandwidth, int(np.clip(min(power.shape) // 4, 4, 32))
     ring = (np.hypot(down[:, None], across) / rings * count).astype(int)
     profile = np.array([np.median(power[ring == number]) for number in range(count)])

@@ -7,7 +7,7 @@ to all patches: a blurred step, with a slope on either side for cupping. It then
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import ndimage, optimize, special
 from scipy.spatial import KDTree
 
 from ct_quadric.points.surfaces import Surface
@@ -47,9 +47,11 @@ class Edges:
 
 def patches_near(volume: Volume, surface: Surface, known: Floats, cell: float) -> Floats:
     """Points on the surface about `cell` apart, up to two cells from the `known` ones."""
-    around = np.indices((5, 5, 5)).reshape(3, -1).T - 2
-    cells = (np.unique(np.rint(known / cell).astype(int), axis=0)[:, None] + around).reshape(-1, 3)
-    centres = np.unique(cells, axis=0) * cell
+    cells = np.rint(known / cell).astype(int)
+    corner = cells.min(0) - 2
+    taken = np.zeros(cells.max(0) - corner + 3, bool)
+    taken[*(cells - corner).T] = True
+    centres = (np.argwhere(ndimage.maximum_filter(taken, 5)) + corner) * cell
     feet, normals = surface.project(centres)
     # The surface passes one cell of each row along its normal's main axis.
     feet = feet[np.linalg.norm(feet - centres, axis=1) <= cell / 2 * np.abs(normals).max(1)]
