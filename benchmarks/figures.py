@@ -13,7 +13,7 @@ from benchmarks.records import Results
 from metrology_kit import MetrologyError
 
 DOCS = ROOT / "docs"
-PER_LINE = 5
+PER_LINE = 6
 
 
 def address(suite: Suite, trial: Trial[Any, Any, Any], kind: str) -> str:

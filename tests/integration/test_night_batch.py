@@ -96,7 +96,10 @@ def test_a_full_disk_leaves_no_half_written_result():
     def limit():
         import resource
 
-        resource.setrlimit(resource.RLIMIT_FSIZE, (640_000, 640_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    sizes = sorted(path.stat().st_size for path in Path("calm").glob("*/unwrapped.tif"))
+    room = sizes[len(sizes) // 2] - 1  # so that one map lacks only its last byte
 
     done = subprocess.run(unwrap("full"), capture_output=True, text=True, preexec_fn=limit)
     assert (done.returncode, "Traceback" in done.stderr, 0 < finished("full") < finished("calm")) == (2, False, True)

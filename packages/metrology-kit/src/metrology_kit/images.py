@@ -1,5 +1,6 @@
 """Reading pictures at their full depth, and writing calibrated maps."""
 
+import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -137,6 +138,13 @@ def _is_colour(tiff: tifffile.TiffFile) -> bool:
     return not tiff.is_shaped
 
 
+class _CheckedFile(io.BufferedWriter):
+    """Given a descriptor, numpy writes past Python, and does not notice if the disk fills during its last block."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation
+
+
 @contextmanager
 def map_writer(
     path: Path, *, unit: str, pixel: tuple[float | None, str] = (None, ""), facts: Mapping[str, object] = {}
@@ -145,7 +153,7 @@ def map_writer(
     size, size_unit = pixel
     metadata = {"cf": 0, "c0": 0, "c1": 1, "vunit": unit, **facts} | ({"unit": size_unit} if size else {})
     resolution = (1 / size, 1 / size) if size else None
-    with tifffile.TiffWriter(path, imagej=True) as tiff:
+    with _CheckedFile(path.open("wb", buffering=0)) as file, tifffile.TiffWriter(file, imagej=True) as tiff:
         yield lambda page: tiff.write(
             page.astype(np.float32), resolution=resolution, metadata=metadata, contiguous=True
         )
