@@ -8,6 +8,7 @@ from scipy.spatial import ConvexHull, Delaunay, KDTree
 from ct_quadric.interface.graphs import DISC, RIM, Graph
 from ct_quadric.points.fit import Fit
 from ct_quadric.points.fitting import sample_of
+from ct_quadric.points.sampling import spiral
 from ct_quadric.points.surfaces import Cone, Cylinder, Ellipsoid, Sphere
 from metrology_kit.arrays import Floats
 
@@ -24,8 +25,7 @@ def mesh_of_fit(fit: Fit) -> Floats:
     """(triangle, corner, 3), facing outwards. A closed shape is whole, and any other ends where its points do."""
     surface, points = fit.surface, sample_of(fit.points[fit.inliers], 5000)
     if isinstance(surface, Sphere | Ellipsoid):
-        height, turn = np.linspace(-1, 1, len(DISC)), np.angle(DISC)
-        ball = np.column_stack([np.sqrt(1 - height**2) * np.cos(turn), np.sqrt(1 - height**2) * np.sin(turn), height])
+        ball = spiral(np.linspace(-1, 1, len(DISC)))
         triangles: Floats = (surface.origin + ball * surface.sizes @ surface.frame)[ConvexHull(ball).simplices]
     elif isinstance(surface, Cylinder | Cone):
         along, flare = (points - surface.origin) @ surface.axis, np.tan(surface.sizes[1:].sum())

@@ -8,6 +8,7 @@ from scipy import ndimage
 from ct_quadric.interface.columns import Columns, no_interface
 from ct_quadric.interface.graphs import DISC
 from ct_quadric.interface.grey import CONTRASTS, NO_FAMILY, GreyFit
+from ct_quadric.points.sampling import deviation_of
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Floats
 
@@ -23,7 +24,7 @@ def check_step(fit: GreyFit, columns: Columns) -> None:
     """In patches, whose noise is next to independent."""
     state = fit.linearised(columns, NO_FAMILY)
     step, misfit = (replace(columns, values=state.parts[index]).pooled(PATCHES).values for index in (2, -1))
-    noise = max(1.483 * np.median(np.abs(misfit)), 1e-4 * np.abs(columns.values).max())
+    noise = max(deviation_of(misfit), 1e-4 * np.abs(columns.values).max())
     if not abs(fit.linear[0]) * np.linalg.norm(step) > SIGNIFICANT * noise:
         raise no_interface("no step along z stands out from the noise")
     if fit.blur > max(len(columns.levels) / 8, 1.5):
@@ -37,7 +38,7 @@ def check_alone(fit: GreyFit, columns: Columns) -> None:
     steps = ndimage.correlate1d(left.values, np.array([1, 1, 1, 0, -1, -1, -1]) / 3, 0, mode="reflect")
     first = fit.graph.levels(left.places)
     steps *= np.abs(left.levels[:, None] - first) > (2 + 2 * fit.blur) * columns.step
-    noise = 1.483 * np.median(np.abs(np.diff(left.values, axis=0))) / 3**0.5
+    noise = deviation_of(np.diff(left.values, axis=0)) / 3**0.5
     for signed in steps, -steps:
         if np.median(signed.max(0)) > max(RIVAL * abs(fit.linear[0]), 5 * noise):
             low, high = sorted([np.median(first), np.median(left.levels[signed.argmax(0)])])
@@ -49,18 +50,16 @@ def check_alone(fit: GreyFit, columns: Columns) -> None:
 
 def departures(fit: GreyFit, columns: Columns, shape: str) -> tuple[Floats, float, tuple[str, ...]]:
     """Where the step lies in each patch, its RMS departure from the graph beyond the noise, and a note on that."""
-    patch, noise = columns.squares(PATCHES), 1.483 * np.median(np.abs(fit.linearised(columns, NO_FAMILY).misfit))
-    lift, tamed = np.zeros(patch.max() + 1), columns.tamed()
+    patch, noise = columns.squares(PATCHES), deviation_of(fit.linearised(columns, NO_FAMILY).misfit)
+    lift = np.zeros(patch.max() + 1)
     free = replace(fit, weight=np.ones_like(fit.weight))
-    for each, seen in [(free, tamed)] * 5 + [(fit, columns)]:
+    for each, seen in [(free, columns.tamed)] * 5 + [(fit, columns)]:
         step, strength = each.linearised(seen, NO_FAMILY, lift[patch]).offsets(patch)
         lift += step.clip(-1, 1) * (each is free or np.abs(lift) < 0.5)
     kept = strength > 0.3 * np.percentile(strength, 80)
-    counts = np.bincount(patch)
-    places = (np.bincount(patch, columns.places.real) + 1j * np.bincount(patch, columns.places.imag)) / counts
-    points = fit.graph.points(places[kept]) + np.outer(lift[kept] * columns.step, [0, 0, 1])
+    points = fit.graph.points(columns.middles(patch)[kept]) + np.outer(lift[kept] * columns.step, [0, 0, 1])
 
-    size = 1.483 * np.median(np.abs(lift[kept]))
+    size = deviation_of(lift[kept])
     form = columns.step * np.sqrt(max(size**2 - 2 * noise**2 / np.median(strength[kept]), 0))
     allowed = max(MOST_FORM * float(np.ptp(fit.graph.levels(DISC))), MOST_FORM_SLICES * columns.step)
     if form > allowed:

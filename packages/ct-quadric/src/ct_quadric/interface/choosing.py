@@ -24,14 +24,14 @@ POLYNOMIAL = "elliptic paraboloid"
 
 def fit_grey(volume: Volume, container: Container, shape: str) -> Interface:
     whole = read_columns(volume, container, ACROSS, range(len(volume.values)))
-    fit = _first_fit(whole, rough_graph(whole.tamed(), container))
-    check_step(fit, whole.tamed())
+    fit = _first_fit(whole, rough_graph(whole.tamed, container))
+    check_step(fit, whole.tamed)
     check_alone(fit, whole)
     near = _slices_near(volume, fit, whole)
     columns = whole if len(near) == len(volume.values) else read_columns(volume, container, ACROSS, near)
     fit = fit if columns is whole else _first_fit(columns, fit.graph)
 
-    general = fit.refined(columns.tamed(), FAMILIES["ellipsoid"], 4).reweighed(columns)
+    general = fit.refined(columns.tamed, FAMILIES["ellipsoid"], 4).reweighed(columns)
     general = general.refined(columns, FAMILIES["ellipsoid"], 3).reweighed(columns)
     fits = {name: _within(general, columns, name) for name in (FAMILIES if shape == "auto" else [shape])}
     odds = _odds(fits, columns, _noise(general, columns))
@@ -50,8 +50,7 @@ def fit_grey(volume: Volume, container: Container, shape: str) -> Interface:
 
 
 def _first_fit(columns: Columns, graph: Graph) -> GreyFit:
-    tamed = columns.tamed()
-    return start_fit(tamed, graph).refined(tamed, FAMILIES[POLYNOMIAL], 12)
+    return start_fit(columns.tamed, graph).refined(columns.tamed, FAMILIES[POLYNOMIAL], 12)
 
 
 def _slices_near(volume: Volume, fit: GreyFit, columns: Columns) -> range:

@@ -1,6 +1,7 @@
 """The container's content as columns of voxels along z, and a first guess at the step in them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -30,6 +31,7 @@ class Columns:
     def step(self) -> float:
         return float(self.levels[1] - self.levels[0])
 
+    @cached_property
     def tamed(self) -> Self:
         """With pores and streaks cut down to what a usual column holds."""
         about = self.values - np.median(self.values, 0)
@@ -42,9 +44,13 @@ class Columns:
         square = self.squares(across)
         counts = np.bincount(square)
         values = np.array([np.bincount(square, each) for each in self.values]) / counts
-        places = (np.bincount(square, self.places.real) + 1j * np.bincount(square, self.places.imag)) / counts
         full = counts >= 0.4 * counts.max()
-        return replace(self, values=values[:, full], places=places[full])
+        return replace(self, values=values[:, full], places=self.middles(square)[full])
+
+    def middles(self, group: Array) -> Floats:
+        """The mean place of each group of columns."""
+        sums = np.bincount(group, self.places.real) + 1j * np.bincount(group, self.places.imag)
+        return np.asarray(sums / np.bincount(group))
 
     def squares(self, across: int) -> Array:
         """Each column's number in such a grid."""

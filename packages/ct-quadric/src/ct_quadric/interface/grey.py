@@ -13,6 +13,7 @@ import numpy as np
 
 from ct_quadric.interface.columns import Columns
 from ct_quadric.interface.graphs import RIM, Graph
+from ct_quadric.points.sampling import deviation_of
 from metrology_kit.arrays import Array, Floats
 from metrology_kit.compiled import inlined, kernel
 
@@ -76,7 +77,7 @@ class GreyFit:
         """Outliers lose their weight."""
         misfit = self.linearised(columns, NO_FAMILY).misfit
         size = np.abs(misfit - np.median(misfit, 0))
-        deviation = max(1.483 * float(np.median(size.ravel()[::7])), MODEL_ERROR * abs(self.linear[0]))
+        deviation = max(deviation_of(size.ravel()[::7]), MODEL_ERROR * abs(self.linear[0]))
         weight = np.clip((REJECTED - size / deviation) / (REJECTED - TRUSTED), 1e-6, 1)
         return replace(self, weight=weight.astype(np.float32))
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ct_quadric.points.fit import Fit, nudges
+from ct_quadric.points.sampling import deviation_of
 from ct_quadric.points.starts import STARTS, Cloud
 from ct_quadric.points.surfaces import Surface
 from metrology_kit import MetrologyError
@@ -124,7 +125,7 @@ def without_outliers(surface: Shape, points: Floats, least: float = 0) -> tuple[
     inliers = sizes <= np.sort(sizes)[min(max(int(AGREEING * len(sizes)), 2 * surface.parameters), len(sizes) - 1)]
     for _ in range(20):
         count = int(inliers.sum())
-        deviation = 1.483 * np.median(sizes[inliers]) * (1 + 5 / max(count - surface.parameters, 1))
+        deviation = deviation_of(sizes[inliers]) * (1 + 5 / max(count - surface.parameters, 1))
         earlier, inliers = inliers, sizes <= max(OUTLYING * deviation, floor)
         surface = refined(surface, points[inliers], 30)
         sizes = np.abs(surface.distances(points))

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ct_quadric.points.quadric import FIRST, SECOND, Quadric, monomials
+from ct_quadric.points.sampling import spiral
 from ct_quadric.points.surfaces import Circle, Cone, Cylinder, Paraboloid, Plane, Sphere, Surface, frame_along
 from metrology_kit.arrays import Floats
 
@@ -65,8 +66,7 @@ class Cloud:
 
 @cache
 def _even_frames() -> Floats:
-    height, turn = (np.arange(DIRECTIONS) + 0.5) / DIRECTIONS, np.arange(DIRECTIONS) * np.pi * (3 - 5**0.5)
-    axes = np.column_stack([np.sqrt(1 - height**2) * np.cos(turn), np.sqrt(1 - height**2) * np.sin(turn), height])
+    axes = spiral((np.arange(DIRECTIONS) + 0.5) / DIRECTIONS)
     return np.array([frame_along(axis) for axis in axes])
 
 
