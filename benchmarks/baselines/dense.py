@@ -96,5 +96,5 @@ def train_baseline(kind: str, folder: Path, minutes: float) -> None:
     scene, prepare = (
         (dhm_scenes.paper_scene, dhm.for_phase) if kind == "dlpu" else (pdi_scenes.paper_scene, pdi.for_orders)
     )
-    recipe = Recipe(kind, "scratch", batch=4, minutes=minutes)
-    train_dense(BASELINES, course, Examples(scene, prepare, "simulated"), folder, recipe, "simulated")
+    recipe = Recipe(minutes, start="scratch", batch=4)
+    train_dense(BASELINES, kind, course, Examples(scene, prepare, "simulated"), folder, recipe, "simulated")

@@ -41,10 +41,12 @@ class SlimVgg(nn.Module):
 
 
 def _config(kind: str) -> Config:
-    """Ours, with the entries of the baseline's own file merged in."""
+    """Ours, with the baseline's own file merged in. One that replaces the whole model keeps our input and backbone."""
     config = load_config("slim")
+    shared = {part: config.model[part] for part in ("data_preprocessor", "backbone")}
     if kind != "slim":
         config.merge_from_dict(load_config(str(CONFIGS / f"{kind}.py")).to_dict())
+    config.model = shared | dict(config.model)
     return config
 
 

@@ -1,4 +1,5 @@
 import csv
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,12 @@ def test_unrelated_files_are_measured_apart_and_a_bad_one_is_named():
     assert "no carrier" in dark["refusal"]
     assert len(pair["cells"]) == len(red["cells"]) == 4
     assert pair["background_noise"] < 0.05
+
+
+def test_an_archive_past_the_limit_is_refused_by_its_header():
+    with zipfile.ZipFile("huge.npz", "w") as archive, archive.open("data.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "u1", "fortran_order": False, "shape": (20000, 20000)})
+    assert "20000 x 20000 pixels, past the limit" in invoke(app, "reconstruct huge.npz --json", 2)[0]["refusal"]
 
 
 def test_numbered_holograms_of_two_microscopes():

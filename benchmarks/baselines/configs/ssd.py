@@ -3,11 +3,6 @@
 model = dict(
     _delete_=True,
     type="SingleStageDetector",
-    data_preprocessor=dict(type="DetDataPreprocessor", mean=[128] * 3, std=[40] * 3, pad_size_divisor=32),
-    backbone=dict(
-        type="ResNet", depth=18, num_stages=3, strides=(1, 2, 2), dilations=(1, 1, 1), out_indices=(1, 2),
-        norm_eval=False,
-    ),
     neck=dict(
         type="SSDNeck", in_channels=(128, 256), out_channels=(128, 256, 128), level_strides=(2,), level_paddings=(1,),
         l2_norm_scale=None, norm_cfg=dict(type="BN"),

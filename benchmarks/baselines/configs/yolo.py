@@ -3,11 +3,6 @@
 model = dict(
     _delete_=True,
     type="YOLOV3",
-    data_preprocessor=dict(type="DetDataPreprocessor", mean=[128] * 3, std=[40] * 3, pad_size_divisor=32),
-    backbone=dict(
-        type="ResNet", depth=18, num_stages=3, strides=(1, 2, 2), dilations=(1, 1, 1), out_indices=(1, 2),
-        norm_eval=False,
-    ),
     neck=dict(type="YOLOV3Neck", num_scales=2, in_channels=[256, 128], out_channels=[64, 32]),
     bbox_head=dict(
         type="YOLOV3Head",

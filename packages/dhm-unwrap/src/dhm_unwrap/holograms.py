@@ -1,9 +1,13 @@
 """Holograms as they arrive: arrays and files."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
+from numpy.lib import format as npy
+from numpy.lib.npyio import NpzFile
 from numpy.typing import ArrayLike
 
 from metrology_kit import MetrologyError, images
@@ -44,7 +48,7 @@ def read_holograms(path: Path) -> Iterator[Array]:
     with reading(path, "an .npz archive"), np.load(path, allow_pickle=False) as archive:
         if HOLOGRAM not in archive and len(archive.files) != 1:
             raise MetrologyError(f"{path} holds {', '.join(archive.files)}; name the hologram {HOLOGRAM!r}")
-        yield archive[HOLOGRAM if HOLOGRAM in archive else archive.files[0]]
+        yield _member(path, archive, HOLOGRAM if HOLOGRAM in archive else archive.files[0])
 
 
 def read_reference(path: Path) -> Array:
@@ -60,4 +64,13 @@ def stored_reference(path: Path) -> Array | None:
     if path.suffix.lower() != ".npz":
         return None
     with reading(path, "an .npz archive"), np.load(path, allow_pickle=False) as archive:
-        return archive.get(REFERENCE)  # type: ignore[no-any-return]
+        return _member(path, archive, REFERENCE) if REFERENCE in archive else None
+
+
+def _member(path: Path, archive: NpzFile, name: str) -> Array:
+    """Its header is checked first, since a small archive can unpack to any size."""
+    with ZipFile(path) as zipped, zipped.open(f"{name}.npy") as file:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        rows, columns, *rest = *read_header(file)[0], 1, 1
+    check_size(path, rows, columns, math.prod(rest))
+    return archive[name]

@@ -4,11 +4,10 @@ from dataclasses import dataclass, fields
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import positive
-from metrology_kit.command import Group
 
 
 @dataclass(frozen=True)
-class Optics(Group):
+class Optics:
     wavelength_nm: float | None = None
     sample_pixel_um: float | None = None
     """A pixel's size in the sample. Or give the next two."""

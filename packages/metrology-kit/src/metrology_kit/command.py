@@ -4,13 +4,14 @@ import inspect
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
-from functools import wraps
+from dataclasses import dataclass, is_dataclass
+from functools import partial, wraps
 from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
@@ -21,41 +22,25 @@ LIMIT_EXCEEDED, REFUSED = 1, 2
 Command: TypeAlias = Callable[..., None]
 
 Inputs = Annotated[list[str], typer.Argument(help="Files, folders or globs.", show_default=False)]
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Gets one folder per result.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON, not as a table.")]
-Processes = Annotated[int, typer.Option("--jobs", "-j", min=1, help="Inputs to measure at once.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Measure on this Dask cluster.")]
-Redo = Annotated[bool, typer.Option("--redo", help="Measure again what an earlier run finished.")]
-WithReport = Annotated[bool, typer.Option("--report/--no-report", help="Write the HTML report.")]
 ModelOutput = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The model's folder.")]
 Minutes = Annotated[float | None, typer.Option(help="Of training. Default: 30, unless --steps is given.")]
 Steps = Annotated[int | None, typer.Option(help="End after this many steps.")]
-Start = Annotated[str | None, typer.Option("--from", help="'scratch' or a model's folder. Default: the shipped model.")]
-Width = Annotated[float, typer.Option(help="Of the layers, against the shipped model's. Needs --from scratch.")]
-Batch = Annotated[int, typer.Option(min=2, help="Pictures a step.")]
 LearningRate = Annotated[float | None, typer.Option(min=0, help="At its peak. Default: the network's own.")]
 Seed = Annotated[int, typer.Option(min=0)]
-DEFAULT_OUTPUT = Path("results")
 
 
 @dataclass(frozen=True)
-class Group:
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        """Pick this group's fields out of a command's options; each must be there."""
-        return cls(**{field.name: options[field.name] for field in fields(cls)})
-
-
-@dataclass(frozen=True)
-class Finish(Group):
+class Finish:
     """Where the results go. None of it changes a figure."""
 
-    output: Output = DEFAULT_OUTPUT
-    report: WithReport = True
-    as_json: AsJson = False
-    processes: Processes = 1
-    scheduler: Scheduler = None
-    redo: Redo = False
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Gets one folder per result.")] = Path(
+        "results"
+    )
+    report: Annotated[bool, typer.Option("--report/--no-report", help="Write the HTML report.")] = True
+    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON, not as a table.")] = False
+    processes: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Inputs to measure at once.")] = 1
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Measure on this Dask cluster.")] = None
+    redo: Annotated[bool, typer.Option("--redo", help="Measure again what an earlier run finished.")] = False
 
 
 def make_app(package: str, summary: str) -> typer.Typer:
@@ -87,44 +72,33 @@ def make_app(package: str, summary: str) -> typer.Typer:
     return app
 
 
-def finishing(*names: str) -> Callable[[Command], Command]:
-    """Give a command these options of `Finish`, or all, in place of its parameter `finish`. Refusals end it."""
+def grouped(command: Command, *, without: Collection[str] = ()) -> Command:
+    """Each parameter that is a dataclass stands for its fields, as options. A refusal ends the command."""
+    own = inspect.signature(command).parameters.values()
+    groups = {
+        each: [field for field in inspect.signature(each.annotation).parameters.values() if field.name not in without]
+        for each in own
+        if isinstance(each.annotation, type) and is_dataclass(each.annotation)
+    }
 
-    def extend(command: Command) -> Command:
-        @wraps(command)
-        def run(**options: Any) -> None:
-            with refusals():
-                command(finish=Finish(**{each.name: options.pop(each.name) for each in added}), **options)
+    @wraps(command)
+    def run(**options: Any) -> None:
+        with refusals():
+            filled = {
+                group.name: group.annotation(**{field.name: options.pop(field.name) for field in fields})
+                for group, fields in groups.items()
+            }
+            command(**options, **filled)
 
-        added = [each for each in inspect.signature(Finish).parameters.values() if not names or each.name in names]
-        own = [each for each in inspect.signature(command).parameters.values() if each.name != "finish"]
-        return _with_parameters(run, [*own, *added])
-
-    return extend
-
-
-batch = finishing()
-single = finishing("output", "report", "as_json")
-scoring = finishing("output", "as_json")
-
-
-def with_options_of(other: Command, *, but: str) -> Callable[[Command], Command]:
-    """Fill a command's `**options` with another's. Its own stand in place of the one called `but`."""
-
-    def extend(command: Command) -> Command:
-        *own, _ = inspect.signature(command).parameters.values()
-        lent = inspect.signature(other).parameters.values()
-        return _with_parameters(
-            command, [each for option in lent for each in (own if option.name == but else [option])]
-        )
-
-    return extend
+    listed = [*(each for each in own if each not in groups), *chain(*groups.values())]
+    vars(run)["__signature__"] = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in listed])
+    run.__annotations__ = {each.name: each.annotation for each in listed}
+    return run
 
 
-def _with_parameters(command: Command, parameters: list[inspect.Parameter]) -> Command:
-    vars(command)["__signature__"] = inspect.Signature(parameters)
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    return command
+single = partial(grouped, without=("processes", "scheduler", "redo"))
+"""For a command that makes one result."""
+scoring = partial(grouped, without=("processes", "scheduler", "redo", "report"))
 
 
 def numbers(option: str, text: str, count: int | None = None) -> list[float]:

@@ -27,9 +27,9 @@ def _say_once() -> None:
 event.register("numba:compile", _Notice())
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, *, fastmath: bool = False) -> Function:
     """Compile on first use, keep the machine code on disk, and run without the GIL."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
         compiled.enable_caching()
     return cast(Function, compiled)

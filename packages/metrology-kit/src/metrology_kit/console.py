@@ -43,6 +43,7 @@ def run_command(jobs: Sequence[Job], work: Work, summary: Summary, finish: Finis
                 records.write(("," if done or refused else "[") + "\n" + to_json(_record(outcome)))
             short = {key: outcome.result.get(key, ()) for key in ("summary", "notes", "exceeded")}
             (done if outcome.refusal is None else refused).append(replace(outcome, result=short))
+        index = write_overview(finish.output, refused)  # first, since the reader of a pipe may have left
         if finish.as_json:
             records.seek(0)
             sys.stdout.writelines(chain(records, ["\n]\n"]))
@@ -50,7 +51,6 @@ def run_command(jobs: Sequence[Job], work: Work, summary: Summary, finish: Finis
             _print_table(done)
     for outcome in refused:
         say_refusal(f"{outcome.job.name}: {outcome.refusal}")
-    index = write_overview(finish.output, refused)
     if done and not finish.as_json:
         if kept := sum(outcome.kept for outcome in done):
             typer.echo(f"{kept} of {len(jobs)} kept from an earlier run, with the same input and settings.")

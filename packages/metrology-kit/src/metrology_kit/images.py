@@ -1,10 +1,10 @@
 """Reading pictures at their full depth, and writing calibrated maps."""
 
-import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -12,6 +12,7 @@ from PIL import BmpImagePlugin, ExifTags, Image, ImageOps, JpegImagePlugin, PngI
 
 from metrology_kit.arrays import Array, check_size
 from metrology_kit.errors import MetrologyError, reading
+from metrology_kit.outputs import array_file
 
 SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".npy")
 NO_DATA = 1e30
@@ -138,11 +139,10 @@ def _is_colour(tiff: tifffile.TiffFile) -> bool:
     return not tiff.is_shaped
 
 
-class _CheckedFile(io.BufferedWriter):
-    """Given a descriptor, numpy writes past Python, and does not notice if the disk fills during its last block."""
-
-    def fileno(self) -> int:
-        raise io.UnsupportedOperation
+def write_stack(path: Path, values: Array, **options: Any) -> None:
+    """Grey pages as they are. The options are tifffile's."""
+    with array_file(path) as file:
+        tifffile.imwrite(file, values, photometric="minisblack", **options)
 
 
 @contextmanager
@@ -153,7 +153,7 @@ def map_writer(
     size, size_unit = pixel
     metadata = {"cf": 0, "c0": 0, "c1": 1, "vunit": unit, **facts} | ({"unit": size_unit} if size else {})
     resolution = (1 / size, 1 / size) if size else None
-    with _CheckedFile(path.open("wb", buffering=0)) as file, tifffile.TiffWriter(file, imagej=True) as tiff:
+    with array_file(path) as file, tifffile.TiffWriter(file, imagej=True) as tiff:
         yield lambda page: tiff.write(
             page.astype(np.float32), resolution=resolution, metadata=metadata, contiguous=True
         )

@@ -1,7 +1,7 @@
 """A model's folder: an ONNX file, and a description that says whose it is. This needs the `onnx` extra."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -37,17 +37,22 @@ class Shelf:
 
     def load(self, model: str | Path) -> Model:
         """A shipped model by its name, or one that `train` wrote, by its folder or either file in it."""
-        path = self.shipped / model if isinstance(model, str) and model in self.kinds else Path(model).expanduser()
-        folder = path.parent if path.is_file() and path.name in FILES else path
-        if not all((folder / name).is_file() for name in FILES):
-            raise MetrologyError(
-                f"{model} is no model; give {' or '.join(self.kinds)}, or a folder that `{self.tool} train` wrote"
-            )
+        path = self.shipped / model if isinstance(model, str) and model in self.kinds else model
+        folder = model_folder(path, FILES, f"{' or '.join(self.kinds)}, or a folder that `{self.tool} train` wrote")
         return _load(self, folder.resolve(), (folder / WEIGHTS).stat().st_mtime_ns)
 
     def describe(self, folder: Path, kind: str, training: Mapping[str, object]) -> None:
         facts = {"schema": SCHEMA, "tool": self.tool, "kind": kind, "training": training}
         (folder / FACTS).write_text(to_json(facts) + "\n", encoding="utf-8")
+
+
+def model_folder(model: str | Path, files: Collection[str], wanted: str) -> Path:
+    """From a folder with these files, or from one of them. `wanted` tells the user what to give instead."""
+    path = Path(model).expanduser()
+    folder = path.parent if path.is_file() and path.name in files else path
+    if not all((folder / name).is_file() for name in files):
+        raise MetrologyError(f"{model} is no model; give {wanted}")
+    return folder
 
 
 def load_network(folder: Path) -> Network:

@@ -1,6 +1,7 @@
 """Result folders. Each holds a `result.json` that lists the files which the tool put there."""
 
 import csv
+import io
 import json
 import os
 import shutil
@@ -40,6 +41,16 @@ def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
     with csv_writer(path) as write:
         for row in rows:
             write(row)
+
+
+class _Undescribed(io.BufferedWriter):
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation
+
+
+def array_file(path: Path) -> io.BufferedWriter:
+    """Given a descriptor, numpy writes past Python, and does not notice if the disk fills during its last block."""
+    return _Undescribed(path.open("wb", buffering=0))
 
 
 def stored_result(folder: Path) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from pcb_detect.boxes import centres
 from pcb_detect.detections import Detections
 from pcb_detect.golden import Golden, compare
 from pcb_detect.merging import merge
-from pcb_detect.model import ModelFacts, model_folder
+from pcb_detect.model import ModelFacts, detector_folder
 from pcb_detect.pictures import NEUTRAL, as_rgb, levelled
 from pcb_detect.screening import check_light, check_traces
 from pcb_detect.traces import find_traces
@@ -42,7 +42,7 @@ class Detector:
     @classmethod
     def load(cls, model: str | Path | None = None) -> "Detector":
         """`model` is a folder that `pcb-detect train` wrote. None is the shipped model."""
-        folder = model_folder(model)
+        folder = detector_folder(model)
         return cls(load_network(folder), ModelFacts.load(folder))
 
     def detect(

@@ -106,18 +106,15 @@ def _changes(view: View, golden: View, alignment: Alignment) -> _Changes:
         [(view.crop(window), *alignment.warp(golden, window)) for window in sample_windows(view.shape)]
     )
     changes = _Changes(np.zeros(view.shape, np.uint8), *np.zeros((2, *view.shape), bool))
-    for window, core in tiles(view.shape, side=640, margin=16, multiple=16):
-        warped, reached = alignment.warp(golden, window)
-        seen = view.crop(window)
+    for tile in tiles(view.shape, side=640, margin=16, multiple=16):
+        warped, reached = alignment.warp(golden, tile.window)
+        seen = view.crop(tile.window)
         amount, on_metal = difference(*likeness.apply(seen, warped), view.traces)
         reached = cv2.erode(reached.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0) > 0
         least = np.clip(3 * np.percentile((amount * reached)[::3, ::3], 90), *CHANGED)
         counted = np.where(reached & (amount > least), np.minimum(100 * amount, 100), 0)
-        inner = tuple(
-            slice(own.start - part.start, own.stop - part.start) for own, part in zip(core, window, strict=True)
-        )
         for whole, part in zip(changes, (counted, on_metal, reached), strict=True):
-            whole[core] = part[inner]
+            whole[tile.core] = part[tile.own]
     np.logical_or(changes.excused, _surroundings(changes), out=changes.excused)
     return changes
 

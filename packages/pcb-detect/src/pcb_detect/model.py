@@ -7,7 +7,7 @@ from typing import Any
 
 from metrology_kit import MetrologyError
 from metrology_kit.errors import reading
-from metrology_kit.models import CPU_WEIGHTS, FACTS, WEIGHTS
+from metrology_kit.models import CPU_WEIGHTS, FACTS, WEIGHTS, model_folder
 from metrology_kit.outputs import to_json
 from pcb_detect.traces import Traces
 
@@ -45,12 +45,6 @@ class ModelFacts:
             return cls(**stored | {"classes": tuple(stored["classes"]), "camera": camera})
 
 
-def model_folder(model: str | Path | None) -> Path:
-    """From a folder, or either file in it. None is the shipped model."""
-    path = SHIPPED if model is None else Path(model).expanduser()
-    folder = path.parent if path.is_file() and path.name in FILES else path
-    if not all((folder / name).is_file() for name in FILES):
-        raise MetrologyError(
-            f"{path} is no model: that is a folder with {', '.join(FILES)}, as `pcb-detect train` writes"
-        )
-    return folder
+def detector_folder(model: str | Path | None) -> Path:
+    """None is the shipped model."""
+    return model_folder(SHIPPED if model is None else model, FILES, "a folder that `pcb-detect train` wrote")

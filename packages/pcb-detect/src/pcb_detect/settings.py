@@ -2,27 +2,37 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from metrology_kit.command import Group
+from typer import Option
 
+from metrology_kit.command import LearningRate, Seed
 
-@dataclass(frozen=True)
-class Inspection(Group):
-    model: Path | None = None
-    golden: Path | None = None
-    min_score: float | None = None
-    trace_px: float | None = None
-    fail_on_defect: bool = False
+Model = Annotated[Path | None, Option(metavar="DIR", help="A folder from `train`. Default: the shipped model.")]
+MinScore = Annotated[float | None, Option(help="From 0 to 1. Default: the model's own, from validation data.")]
+TracePx = Annotated[float | None, Option(help="The traces' width, which sets the scale. Default: measured.")]
 
 
 @dataclass(frozen=True)
-class Recipe(Group):
-    config: str = "slim"
-    start: str | None = None
-    """"imagenet", or a model's folder. None is the shipped model for the slim config, and otherwise ImageNet."""
-    simulated: float | None = None
-    """The share of patches with simulated defects. None is 0.45 for the simulator's classes, else 0."""
-    fixed_scale: bool | None = None
-    """Whether all pictures are resized alike, as for one fixed camera. None decides from the boxes' sizes."""
-    learning_rate: float | None = None
-    seed: int = 0
+class Inspection:
+    model: Model = None
+    golden: Annotated[Path | None, Option(help="A photo of a good board of the same design.")] = None
+    min_score: MinScore = None
+    trace_px: TracePx = None
+    fail_on_defect: Annotated[bool, Option("--fail-on-defect", help="Exit with 1 if a board has a defect.")] = False
+
+
+@dataclass(frozen=True)
+class Recipe:
+    config: Annotated[str, Option(help="slim, paper, or an MMDetection config like them.")] = "slim"
+    start: Annotated[
+        str | None, Option("--from", help="'imagenet' or a model's folder. Default: for slim, the shipped model.")
+    ] = None
+    simulated: Annotated[
+        float | None, Option(help="Share of simulated patches. Default: 0.45 for the shipped classes, else 0.")
+    ] = None
+    fixed_scale: Annotated[
+        bool | None, Option("--fixed-scale/--measured-scale", help="One camera, or any. Default: from the boxes.")
+    ] = None
+    learning_rate: LearningRate = None
+    seed: Seed = 0

@@ -1,8 +1,6 @@
 """The `pdi-unwrap` command line: options only. The work is psi-core's, imported when it is needed."""
 
-from typing import Any
-
-from metrology_kit.command import Finish, make_app, refusals, single, with_options_of
+from metrology_kit.command import Finish, Inputs, grouped, make_app, single
 from psi_core import cli
 from psi_core.commands.settings import Analysis, Demodulation
 from psi_core.learned.cli import Denoise, Model, add_network_commands
@@ -11,14 +9,19 @@ app = make_app("pdi-unwrap", "From point-diffraction interferograms to a surface
 
 
 @app.command(help=cli.measure.__doc__)
-@with_options_of(cli.measure, but="method")
-def measure(model: Model = "guided", denoise: Denoise = False, **options: Any) -> None:
-    with refusals():
-        from psi_core.commands.solvers import Learned
-        from psi_core.commands.surfaces import Frames, measure_frames
+@grouped
+def measure(
+    inputs: Inputs,
+    demodulation: Demodulation,
+    analysis: Analysis,
+    finish: Finish,
+    model: Model = "guided",
+    denoise: Denoise = False,
+) -> None:
+    from psi_core.commands.solvers import Learned
+    from psi_core.commands.surfaces import Frames, measure_frames
 
-        frames = Frames(Demodulation.of(options), Learned("pdi_unwrap", model, denoise))
-        measure_frames(options["inputs"], frames, Analysis.of(options), Finish.of(options))
+    measure_frames(inputs, Frames(demodulation, Learned("pdi_unwrap", model, denoise)), analysis, finish)
 
 
 add_network_commands(app, "pdi_unwrap", "aspp-cnn")

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
 
 from ct_quadric.commands.interfaces import InterfaceWork, summary
 from ct_quadric.commands.settings import InterfaceSettings, Reading
 from metrology_kit.command import Finish
 from metrology_kit.console import run_command
+from metrology_kit.images import write_stack
 from metrology_kit.jobs import Job
 from metrology_sim import ct
 
@@ -24,7 +24,7 @@ class DemoWork:
         phantom = ct.Phantom(radius_mm=220, tilt_deg=(1, 0), apex_mm=(0, 0, 16.2), center_mm=(2, -1))
         scan, file = ct.scan(phantom, ct.Geometry(400, 0.5), np.random.default_rng(1)), folder / "scan.tif"
         facts = {"axes": "ZYX", "spacing": scan.spacing_mm[0], "unit": "mm"}
-        tifffile.imwrite(file, scan.values, imagej=True, resolution=(2, 2), metadata=facts)
+        write_stack(file, scan.values, imagej=True, resolution=(2, 2), metadata=facts)
         work = InterfaceWork(Reading(), InterfaceSettings(up="+z"), self.report, "demo")
         return work(replace(job, files=(file,)), folder) | {"true_height_mm": phantom.height_mm}
 

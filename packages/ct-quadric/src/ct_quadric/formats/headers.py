@@ -10,10 +10,11 @@ from typing import Any
 import nrrd
 import numpy as np
 
-from ct_quadric.formats.storage import millimetres, room_for
+from ct_quadric.formats.storage import room_for
 from ct_quadric.volume import Spacing, Volume, check_voxels
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
+from metrology_kit.units import nanometres_in
 
 NRRD_TYPES = {
     "i1": "signed char, int8, int8_t",
@@ -72,7 +73,8 @@ def read_nrrd(path: Path) -> Volume:
     # Scanners' NRRD files state millimetres only by naming a patient's space.
     units = header.get("space units", header.get("units", ["mm" if "space" in header else ""] * 3))
     return Volume(
-        values, _spacing([step * (millimetres(unit) or np.nan) for step, unit in zip(steps, units, strict=False)])
+        values,
+        _spacing([step * ((nanometres_in(unit) or np.nan) / 1e6) for step, unit in zip(steps, units, strict=False)]),
     )
 
 

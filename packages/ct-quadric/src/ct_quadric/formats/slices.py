@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from ct_quadric.formats.storage import millimetres, room_for
+from ct_quadric.formats.storage import room_for
 from ct_quadric.volume import Spacing, Volume, check_voxels
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array
 from metrology_kit.images import SUFFIXES, has_pages, read_image, read_pages
 from metrology_kit.inputs import numbering_gap
+from metrology_kit.units import nanometres_in
 
 
 def read_tiff(path: Path) -> Volume:
@@ -75,5 +76,5 @@ def _stated_spacing(tiff: tifffile.TiffFile) -> Spacing | None:
             (down and 1 / down, stated.get("yunit", unit)),
             (across and 1 / across, unit),
         ]
-    z, y, x = (abs(float(size or 0)) * (millimetres(unit) or 0) for size, unit in parts)
+    z, y, x = (abs(float(size or 0)) * ((nanometres_in(unit) or 0) / 1e6) for size, unit in parts)
     return (z, y, x) if z and y and x else None

@@ -12,7 +12,6 @@ from metrology_kit.arrays import Array
 
 IN_MEMORY = 2**28
 """Bytes. A larger volume goes to a temporary file, which vanishes with it."""
-MILLIMETRES = {"m": 1e3, "cm": 10.0, "mm": 1.0, "um": 1e-3, "micron": 1e-3, "microns": 1e-3, "nm": 1e-6, "inch": 25.4}
 
 
 def room_for(name: object, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -24,11 +23,3 @@ def room_for(name: object, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         raise MetrologyError(f"{name} needs {size / 1e9:.3g} GB in {folder}; free them, or set TMPDIR to another disk")
     with tempfile.TemporaryFile() as file:
         return np.memmap(file, dtype, "w+", shape=shape)
-
-
-def millimetres(unit: object) -> float | None:
-    """In one `unit`. None for pixels, and for no unit at all."""
-    name = str(unit).strip().lower()
-    for micro in "\\u00b5", "\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}":
-        name = name.replace(micro, "u")
-    return MILLIMETRES.get(name)

@@ -50,4 +50,6 @@ def train_unet(data: Path | None, folder: Path, recipe: Recipe) -> None:
         pairs = enumerate(zip(levelled, truth, strict=True))
         stride = -(-len(truth) // MOST_SLICES)
         slices += [np.stack(pair, 2).astype(np.float16) for index, pair in pairs if not index % stride]
-    train_dense(SHELF, course, Crops(slices), folder, recipe, f"{len(slices)} {'' if data else 'simulated '}slices")
+    train_dense(
+        SHELF, "unet", course, Crops(slices), folder, recipe, f"{len(slices)} {'' if data else 'simulated '}slices"
+    )

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
 
 from dhm_unwrap.commands.reconstructing import ReconstructWork, summary
 from dhm_unwrap.commands.settings import Settings
 from dhm_unwrap.optics import Optics
 from metrology_kit.command import Finish
 from metrology_kit.console import run_command
+from metrology_kit.images import write_stack
 from metrology_kit.jobs import Job
 from metrology_sim import cells, holograms
 
@@ -26,9 +26,7 @@ class DemoWork:
     def __call__(self, job: Job, folder: Path) -> Mapping[str, object]:
         rng = np.random.default_rng(1)
         slide = cells.specimen((600, 800), rng, count=14, radius_px=(28, 48), peak=(2, 6), spacing=1.5)
-        tifffile.imwrite(
-            folder / "hologram.tif", holograms.record(slide.phase, holograms.Microscope(curvature=25), rng)
-        )
+        write_stack(folder / "hologram.tif", holograms.record(slide.phase, holograms.Microscope(curvature=25), rng))
         result = ReconstructWork(Settings(), OPTICS, self.report, "demo")(
             replace(job, files=(folder / "hologram.tif",)), folder
         )

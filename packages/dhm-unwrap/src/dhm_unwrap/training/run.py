@@ -38,9 +38,9 @@ def for_phase(pair: Pair) -> tuple[Array, Array]:
     return plain_phase(pair.wrapped, np.isfinite(pair.wrapped)), pair.truth - np.nanmean(pair.truth)
 
 
-def train_unwrapper(data: Path | None, folder: Path, recipe: Recipe) -> None:
-    if recipe.model == "guided":
+def train_unwrapper(data: Path | None, folder: Path, kind: str, recipe: Recipe) -> None:
+    if kind == "guided":
         course, examples = guided_course, examples_from(data, guided_scene, GUIDED_SIDE, for_slopes)
     else:
         course, examples = paper_course, examples_from(data, paper_scene, PAPER_SIDE, for_phase)
-    train_dense(SHELF, course, examples, folder, recipe, examples.source)
+    train_dense(SHELF, kind, course, examples, folder, recipe, examples.source)

@@ -42,7 +42,7 @@ class Course:
 
 
 def train_dense(
-    shelf: Shelf, build: Callable[[float], Course], draw: Draw, folder: Path, recipe: Recipe, data: object
+    shelf: Shelf, kind: str, build: Callable[[float], Course], draw: Draw, folder: Path, recipe: Recipe, data: object
 ) -> None:
     """Train, going on from the checkpoint if `folder` holds the same run, and write the model there.
 
@@ -50,14 +50,14 @@ def train_dense(
         build: Takes the recipe's width.
         data: Says in the model's description what `draw` draws from.
     """
-    if recipe.model not in shelf.kinds:
+    if kind not in shelf.kinds:
         raise MetrologyError(f"--model is {' or '.join(shelf.kinds)}; to go on from a model's folder, give --from")
-    budget, record = Budget.of(recipe.minutes, recipe.steps), asdict(recipe) | {"data": data}
+    budget, record = Budget.of(recipe.minutes, recipe.steps), {"model": kind, **asdict(recipe), "data": data}
     del record["minutes"], record["steps"]
     torch.manual_seed(recipe.seed)
     course = build(positive("--width", recipe.width))
     if recipe.start != "scratch":
-        _start_from(shelf.load(recipe.start or recipe.model), course.network, recipe)
+        _start_from(shelf.load(recipe.start or kind), course.network, kind, recipe.width)
     with first_process_first():
         claim(folder, record)
 
@@ -75,14 +75,14 @@ def train_dense(
             if course.quantized:
                 examples = (draw(np.random.default_rng(seed))[0][None] for seed in range(CALIBRATION_MAPS))
                 quantize_onnx(scratch / WEIGHTS, scratch / CPU_WEIGHTS, examples, part=course.quantized)
-            shelf.describe(scratch, recipe.model, record | compute_spent(spent))
+            shelf.describe(scratch, kind, record | compute_spent(spent))
             for file in list(scratch.iterdir()):
                 file.replace(folder / file.name)
         typer.echo(f"Written to {folder}; give it to the other commands as --model.")
 
 
-def _start_from(model: Model, network: nn.Module, recipe: Recipe) -> None:
-    if (model.kind, model.training["width"]) != (recipe.model, recipe.width):
+def _start_from(model: Model, network: nn.Module, kind: str, width: float) -> None:
+    if (model.kind, model.training["width"]) != (kind, width):
         raise MetrologyError(
             f"the model to start from is {model.kind} of width {model.training['width']:g}; "
             "ask for the same, or give --from scratch"

@@ -4,8 +4,11 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from metrology_kit.command import Group
+from typer import Option
+
+from metrology_kit.command import LearningRate, Minutes, Seed, Steps
 from metrology_kit.errors import MetrologyError
 from metrology_kit.outputs import to_json
 
@@ -14,20 +17,18 @@ RUN = "run.json"
 
 
 @dataclass(frozen=True)
-class Recipe(Group):
+class Recipe:
     """The options of `train`, for a network that answers at every pixel."""
 
-    model: str
-    """The kind of network."""
-    start: str | None = None
-    """"scratch", or a model's folder. None is the shipped model."""
-    width: float = 1.0
-    """Of the layers, against the shipped model's."""
-    batch: int = 8
-    learning_rate: float | None = None
-    seed: int = 0
-    minutes: float | None = None
-    steps: int | None = None
+    minutes: Minutes = None
+    steps: Steps = None
+    start: Annotated[
+        str | None, Option("--from", help="'scratch' or a model's folder. Default: the shipped model.")
+    ] = None
+    width: Annotated[float, Option(help="Of the layers, against the shipped model's. Needs --from scratch.")] = 1.0
+    batch: Annotated[int, Option(min=2, help="Pictures a step.")] = 8
+    learning_rate: LearningRate = None
+    seed: Seed = 0
 
 
 def claim(folder: Path, record: Mapping[str, object]) -> None:

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from metrology_kit.arrays import Floats
+from metrology_kit.compiled import kernel
 
 POINTS = np.array([0, 1, -1, 2, -2])
 TO_INPUT = np.array(
@@ -91,7 +91,7 @@ def _scattered(tiles: Tensor, matrix: Floats, padding: int, shape: torch.Size) -
     return pictures
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@partial(kernel, fastmath=True)
 def _gather(pictures: Floats, matrix: Floats, padding: int, tiles: Floats) -> None:
     """`matrix` down each strip of rows, and then along each tile of that strip."""
     rows, channels = pictures.shape[1], tiles.shape[5]
@@ -115,7 +115,7 @@ def _gather(pictures: Floats, matrix: Floats, padding: int, tiles: Floats) -> No
                 tiles[a, b, picture, down, across, c] = total
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)  # type: ignore[untyped-decorator]
+@partial(kernel, fastmath=True)
 def _scatter(tiles: Floats, matrix: Floats, padding: int, pictures: Floats) -> None:
     """The transpose of `_gather`, added to `pictures`."""
     rows, channels = pictures.shape[1], tiles.shape[5]

@@ -13,6 +13,7 @@ import numpy as np
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
 from metrology_kit.images import displayed_size
+from metrology_kit.outputs import array_file
 from pcb_detect.boxes import areas
 from pcb_detect.labels.example import Example
 from pcb_detect.pictures import as_rgb, resized
@@ -85,7 +86,7 @@ def store(
         scale = STORED * working_scale(displayed_size(example.image), width, trace_px, fixed=camera is not None)
         file, points = (_cached(cache, example, f"{what} {scale}") for what in ("image", "busy"))
         if not points.exists():
-            np.save(file, image := resized(as_rgb(example.image), scale))
+            _save(file, image := resized(as_rgb(example.image), scale))
             _save(points, _busy_points(image))
         return Photo(file, scale * example.boxes, example.labels, traces, np.load(points), width * scale / STORED)
 
@@ -100,7 +101,8 @@ def _cached(cache: Path, example: Example, what: str) -> Path:
 
 
 def _save(path: Path, values: Array) -> None:
-    np.save(scratch := path.with_suffix(".new.npy"), values)
+    with array_file(scratch := path.with_suffix(".new.npy")) as file:
+        np.save(file, values)
     scratch.replace(path)
 
 

@@ -26,7 +26,7 @@ from metrology_kit.training.runs import claim
 from metrology_sim.boards import KINDS
 from pcb_detect.detector import Detector
 from pcb_detect.labels.example import Example, box_counts
-from pcb_detect.model import FILES, ModelFacts, model_folder
+from pcb_detect.model import FILES, ModelFacts, detector_folder
 from pcb_detect.settings import Recipe
 from pcb_detect.training import photos
 from pcb_detect.training.export import export_detector
@@ -122,7 +122,7 @@ def _starting_network(config: Config, recipe: Recipe, classes: tuple[str, ...]) 
     if recipe.start == "imagenet" or (recipe.start is None and recipe.config != "slim"):
         start_from_imagenet(network, config.imagenet)
         return network, False
-    start_from_model(network, folder := model_folder(recipe.start), classes)
+    start_from_model(network, folder := detector_folder(recipe.start), classes)
     return network, ModelFacts.load(folder).classes == classes
 
 

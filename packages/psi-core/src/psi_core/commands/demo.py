@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
 
 from metrology_kit.command import Finish
 from metrology_kit.console import run_command
+from metrology_kit.images import write_stack
 from metrology_kit.jobs import Job
 from metrology_sim import Bench, expose, surfaces
 from metrology_sim.grid import inscribed_circle
@@ -36,7 +36,7 @@ class DemoWork:
         rng = np.random.default_rng(1)
         terms = surfaces.random_terms(rng, size=0.25) | {(1, 1): 18.0, (1, -1): 6.0, (2, 0): 2.0}
         scene = expose(surfaces.polynomial(SHAPE, terms, inscribed_circle(SHAPE, 0.9)), self.bench, rng)
-        tifffile.imwrite(folder / "frames.tif", scene.frames, photometric="minisblack")
+        write_stack(folder / "frames.tif", scene.frames)
 
         source, job = Frames(Demodulation(), self.solver, "demo"), replace(job, files=(folder / "frames.tif",))
         surface, frame = source.surface(job, ANALYSIS)

@@ -14,6 +14,7 @@ from metrology_kit.console import run_command
 from metrology_kit.images import SUFFIXES, map_writer, read_pages
 from metrology_kit.inputs import file_groups
 from metrology_kit.jobs import Job, file_jobs
+from psi_core.commands.settings import Wrapping
 from psi_core.commands.solvers import Solver, describe
 from psi_core.formats.frames import read_mask
 from psi_core.unwrapping.jumps import TAU
@@ -68,9 +69,10 @@ class UnwrapWork:
         return values
 
 
-def unwrap_files(inputs: Sequence[str], solver: Solver, mask: Path | None, cycle: float | None, finish: Finish) -> None:
-    work = UnwrapWork(solver, mask, None if cycle is None else positive("--cycle", cycle), finish.report)
-    jobs = file_jobs(file_groups(inputs, SUFFIXES, [mask]))
+def unwrap_files(inputs: Sequence[str], solver: Solver, wrapping: Wrapping, finish: Finish) -> None:
+    cycle = None if wrapping.cycle is None else positive("--cycle", wrapping.cycle)
+    work = UnwrapWork(solver, wrapping.mask, cycle, finish.report)
+    jobs = file_jobs(file_groups(inputs, SUFFIXES, [wrapping.mask]))
     run_command(jobs, work, _summary, finish)
 
 

@@ -2,25 +2,14 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from metrology_kit.command import (
-    Batch,
-    Finish,
-    LearningRate,
-    Minutes,
-    ModelOutput,
-    Seed,
-    Start,
-    Steps,
-    Width,
-    refusals,
-    scoring,
-    with_options_of,
-)
-from psi_core import cli
+from metrology_kit.command import Finish, Inputs, ModelOutput, grouped, scoring
+from metrology_kit.training import require
+from metrology_kit.training.runs import Recipe
+from psi_core.commands.settings import Wrapping
 
 Model = Annotated[str, Option(metavar="NAME|DIR", help="A shipped model, or a folder from `train`.")]
 Denoise = Annotated[bool, Option("--denoise", help="Estimate the noise-free phase, and not only its cycles.")]
@@ -34,36 +23,26 @@ def add_network_commands(app: Typer, package: str, published: str) -> None:
     """`unwrap`, `train` and `evaluate`. `published` names the model of the package's paper."""
 
     @app.command(help=f"Unwrap maps of wrapped phase, with the model guided or {published}.")
-    @with_options_of(cli.unwrap, but="method")
-    def unwrap(model: Model = "guided", denoise: Denoise = False, **options: Any) -> None:
-        with refusals():
-            from psi_core.commands.solvers import Learned
-            from psi_core.commands.unwrapping import unwrap_files
+    @grouped
+    def unwrap(
+        inputs: Inputs, wrapping: Wrapping, finish: Finish, model: Model = "guided", denoise: Denoise = False
+    ) -> None:
+        from psi_core.commands.solvers import Learned
+        from psi_core.commands.unwrapping import unwrap_files
 
-            solver = Learned(package, model, denoise)
-            unwrap_files(options["inputs"], solver, options["mask"], options["cycle"], Finish.of(options))
+        unwrap_files(inputs, Learned(package, model, denoise), wrapping, finish)
 
     @app.command()
+    @grouped
     def train(
+        recipe: Recipe,
         data: Pairs = None,
         output: ModelOutput = Path("model"),
         model: Annotated[str, Option(help=f"The network: guided or {published}.")] = "guided",
-        minutes: Minutes = None,
-        steps: Steps = None,
-        start: Start = None,
-        width: Width = 1.0,
-        batch: Batch = 8,
-        learning_rate: LearningRate = None,
-        seed: Seed = 0,
     ) -> None:
         """Train on your own pairs, or on simulated ones. Repeat the command to resume."""
-        options = locals()
-        with refusals():
-            from metrology_kit.training import require
-            from metrology_kit.training.runs import Recipe
-
-            require(package.replace("_", "-"))
-            import_module(f"{package}.training.run").train_unwrapper(data, output, Recipe.of(options))
+        require(package.replace("_", "-"))
+        import_module(f"{package}.training.run").train_unwrapper(data, output, model, recipe)
 
     @app.command()
     @scoring
