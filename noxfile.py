@@ -15,7 +15,7 @@ nox.options.default_venv_backend = "none"
 
 COMMANDS = ("psi-core", "pdi-unwrap", "dhm-unwrap", "pcb-detect", "ct-quadric")
 ROOT = Path(__file__).parent.resolve()
-OLDEST, NEWEST = "3.11", "3.13"
+OLDEST, NEWEST = "3.11", "3.14"
 
 
 def uv(session: nox.Session, *arguments: str) -> None:

@@ -11,6 +11,8 @@ from metrology_kit.errors import reading
 
 PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
+onnxruntime.disable_telemetry_events()  # for a program that loaded it before this package
+
 
 def has_cuda() -> bool:
     return PROVIDERS[0] in onnxruntime.get_available_providers()

@@ -1,5 +1,6 @@
 """The report of a shape that was fitted to points or to a feature."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,7 +26,7 @@ def fit_report(name: str, fit: Fit, mesh: Floats, volume: Volume | None, result:
     return Report(
         title=name,
         subtitle="A feature in a CT volume." if volume else "A fit to points. Lengths are in the points' unit.",
-        headlines=[Headline(label, lines[label]) for label in HEADLINES if label in lines],
+        headlines=[Headline(label, *re.split(" (?=±)", lines[label])) for label in HEADLINES if label in lines],
         sections=[
             *([Section("Sections", _sections(volume, fit))] if volume else []),
             Section("Surface", views),

@@ -43,11 +43,11 @@ def solid_view(triangles: Floats, stretch: float = 1) -> Figure:
     axes: Any = figure.add_axes((0, 0.04, 0.95, 0.96), projection="3d")
     low, high = triangles.min((0, 1)), triangles.max((0, 1))
     sides = np.maximum(high - low, 0.05 * (high - low).max() / np.array([1, 1, stretch]))
-    colours = colormaps["viridis"]((triangles[..., 2].mean(1) - low[2]) / sides[2])
+    colours = colormaps["viridis"](((triangles[..., 2].min(1) + triangles[..., 2].max(1)) / 2 - low[2]) / sides[2])
     axes.add_collection3d(Poly3DCollection(triangles, facecolors=colours, shade=True, linewidth=0, antialiased=False))
     x, y, z = np.column_stack([low + high - sides, low + high + sides]) / 2
     axes.set(xlim=x, ylim=y, zlim=z, xlabel="x", ylabel="y", zlabel="z")
-    axes.set_box_aspect(sides * [1, 1, stretch])
+    axes.set_box_aspect(sides * [1, 1, stretch], zoom=0.88)
     axes.tick_params(labelsize=7)
     axes.locator_params(nbins=3)
     return figure
