@@ -22,6 +22,7 @@ from pcb_detect.merging import merge
 from pcb_detect.model import ModelFacts, detector_folder
 from pcb_detect.pictures import NEUTRAL, as_rgb, levelled
 from pcb_detect.screening import check_light, check_traces
+from pcb_detect.second_look import looked_again
 from pcb_detect.traces import find_traces
 from pcb_detect.view import View, working_scale
 
@@ -71,6 +72,8 @@ class Detector:
         rgb = as_rgb(image)
         view = self._view(rgb, trace_px)
         found = self.search(view)
+        if self.facts.mosaics:
+            found = looked_again(found, view, partial(self._guess, view), self.facts.classes)
         if golden is not None:
             good = golden if isinstance(golden, Golden) else self.prepare_golden(golden)
             found = compare(found, view, good, self.facts.min_score)
@@ -83,7 +86,7 @@ class Detector:
         cuts = tiles(view.shape, side=TILE_SIDE, margin=TILE_MARGIN, multiple=self.facts.stride)
         # A second tile fills the cores while the first is in its serial parts.
         with ThreadPoolExecutor(min(cv2.getNumThreads(), 2)) as pool:
-            boxes, scores = map(np.concatenate, zip(*pool.map(partial(self._guesses, view), cuts), strict=True))
+            boxes, scores = map(np.concatenate, zip(*pool.map(partial(self._in_tile, view), cuts), strict=True))
         return merge(boxes, scores, self.facts.classes)
 
     def prepare_golden(self, image: Picture) -> Golden:
@@ -103,15 +106,19 @@ class Detector:
         scale = working_scale(image.shape, traces.width_px, self.facts.trace_px, fixed=camera is not None)
         return View.of(image, scale, traces)
 
-    def _guesses(self, view: View, tile: Tile) -> tuple[Floats, Floats]:
-        (rows, columns), seen = tile.window, view.crop(tile.window)
-        if self.facts.levelled:
-            seen = levelled(seen, view.traces.colour, view.traces.step)
-        lacking = rows.stop - rows.start - seen.shape[0], columns.stop - columns.start - seen.shape[1]
-        boxes, scores = self.network(
-            cv2.copyMakeBorder(seen, 0, lacking[0], 0, lacking[1], cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3)
-        )
+    def _in_tile(self, view: View, tile: Tile) -> tuple[Floats, Floats]:
+        rows, columns = tile.window
+        boxes, scores = self._guess(view, view.crop(tile.window))
         boxes += np.array([columns.start, rows.start] * 2)
         low, high = (np.array([getattr(part, end) for part in tile.core[::-1]]) for end in ("start", "stop"))
         kept = ((centres(boxes) > low - SEAM) & (centres(boxes) < high + SEAM)).all(1) & (scores.sum(1) >= LEAST_SCORE)
         return boxes[kept], scores[kept]
+
+    def _guess(self, view: View, seen: Array) -> tuple[Floats, Floats]:
+        if self.facts.levelled:
+            seen = levelled(seen, view.traces.colour, view.traces.step)
+        below, beside = (-side % self.facts.stride for side in seen.shape[:2])
+        boxes, scores = self.network(
+            cv2.copyMakeBorder(seen, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[NEUTRAL] * 3)
+        )
+        return boxes, scores

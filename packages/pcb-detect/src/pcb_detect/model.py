@@ -30,6 +30,8 @@ class ModelFacts:
     min_score: float = 0.5
     camera: Traces | None = None
     """For a model of one fixed camera, its pictures' typical traces. Their width is then not measured."""
+    mosaics: bool = True
+    """Whether it learnt from small patches packed together, as a second look shows them."""
     training: dict[str, Any] = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:

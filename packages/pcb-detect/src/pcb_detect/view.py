@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from metrology_kit.arrays import Array
+from metrology_kit.arrays import Array, Floats
 from pcb_detect.pictures import resized
 from pcb_detect.traces import Traces
 
@@ -51,10 +51,13 @@ class View:
         if self.zoom == 1:
             return self.stored[window]
         (top, bottom, _), (left, right, _) = (part.indices(side) for part, side in zip(window, self.shape, strict=True))
-        source = np.column_stack([np.eye(2), np.array([left, top]) + 0.5 - 0.5 * self.zoom]) / self.zoom
-        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        return self.warp(np.eye(2), -np.array([left, top]), (right - left, bottom - top))
+
+    def warp(self, matrix: Floats, offset: Floats, size: tuple[int, int]) -> Array:
+        """Of this width and height, in which a point x, y lies at `matrix @ point + offset`."""
+        matrix = matrix * self.zoom
+        # OpenCV counts from pixel centres, and boxes from corners.
+        place = np.column_stack([matrix, offset + matrix.sum(1) / 2 - 0.5])
         return np.asarray(
-            cv2.warpAffine(
-                self.stored, source, (right - left, bottom - top), flags=flags, borderMode=cv2.BORDER_REPLICATE
-            )
+            cv2.warpAffine(self.stored, place, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         )

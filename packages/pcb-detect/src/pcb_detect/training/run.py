@@ -83,7 +83,9 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
         stored = photos.store(examples, found, camera, trace_px, cache)
     mosaics = Mosaics(stored, config.trace_px, simulated, config.levelled, **config.pictures)
     stride = config.model.data_preprocessor.pad_size_divisor
-    facts = ModelFacts(classes, Path(recipe.config).stem, trace_px, config.levelled, stride, camera=camera)
+    facts = ModelFacts(
+        classes, Path(recipe.config).stem, trace_px, config.levelled, stride, camera=camera, mosaics=mosaics.mosaic
+    )
 
     def write(target: Path, facts: ModelFacts) -> None:
         copy = build_network(config, len(classes))
