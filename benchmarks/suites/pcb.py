@@ -7,11 +7,12 @@ from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.random import Generator
 
 from benchmarks import mmdetection
 from benchmarks.data import PKU_SPLITS, deeppcb, pku, pku_split
-from benchmarks.parts import EQUAL_COMPUTE, MODELS, Heat, Method, Race, Scene, Score, Suite, Trial
+from benchmarks.parts import EQUAL_COMPUTE, MODELS, Gallery, Heat, Method, Race, Scene, Score, Suite, Trial
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
 from metrology_sim.boards import Exposure, recolour, render_board
@@ -110,7 +111,13 @@ class _Truth(NamedTuple):
     labels: tuple[str, ...]
 
 
-def _inspect(shots: Shots, detector: Detector, iou: float = 0.5) -> Scores:
+class Inspected(NamedTuple):
+    scores: Scores
+    first: Detections
+    """The first picture's calls, at the threshold."""
+
+
+def _inspect(shots: Shots, detector: Detector, iou: float = 0.5) -> Inspected:
     """A refused picture has its defects missed."""
     found, truths = [], []
     for shot in shots():
@@ -121,11 +128,20 @@ def _inspect(shots: Shots, detector: Detector, iou: float = 0.5) -> Scores:
             if not shot.labels:
                 raise
             found.append(Detections(np.zeros((0, 4)), np.zeros(0), ()))
-    return evaluate(found, truths, min_score=detector.facts.min_score, iou=iou)
+    least = detector.facts.min_score
+    return Inspected(evaluate(found, truths, min_score=least, iou=iou), found[0].above(least))
 
 
-def _figure(name: str, pick: Callable[[Scores], float | None]) -> Score[Scores, None]:
-    return Score(name, lambda scores, _: pick(scores) or 0.0, ".2f", "higher")
+def _show(axes: Axes, shots: Shots, boxes: Floats | None) -> None:
+    """The true boxes, unless others are given."""
+    shot = next(shots())
+    axes.imshow(shot.image)
+    for box in shot.boxes if boxes is None else boxes:
+        axes.plot(box[[0, 2, 2, 0, 0]], box[[1, 1, 3, 3, 1]], color="yellow", linewidth=0.9)
+
+
+def _figure(name: str, pick: Callable[[Scores], float | None]) -> Score[Inspected, None]:
+    return Score(name, lambda found, _: pick(found.scores) or 0.0, ".2f", "higher")
 
 
 FALSE_CALLS = replace(_figure("False calls a board", lambda scores: scores.false_calls_per_board), better="lower")
@@ -136,7 +152,7 @@ FIGURES = [
     _figure("Found (%)", lambda scores: scores.found_percent),
     FALSE_CALLS,
 ]
-SHIPPED = Method[Shots, Scores]("pcb-detect", lambda shots: _inspect(shots, _detector()))
+SHIPPED = Method[Shots, Inspected]("pcb-detect", lambda shots: _inspect(shots, _detector()))
 
 
 def _deeppcb(name: str, *, templates: bool) -> Scene[Shots, None]:
@@ -152,7 +168,7 @@ def _deeppcb(name: str, *, templates: bool) -> Scene[Shots, None]:
     return Scene(name, make)
 
 
-def _trained(name: str, folder: str, iou: float = 0.5) -> Method[Shots, Scores]:
+def _trained(name: str, folder: str, iou: float = 0.5) -> Method[Shots, Inspected]:
     return Method(name, lambda shots: _inspect(shots, _detector(folder), iou), model=MODELS / folder)
 
 
@@ -204,11 +220,18 @@ SUITE = Suite(
         Trial(
             "Rendered boards",
             "Boards of 900x700 with eight defects and traces of 8 to 14 pixels, under a second exposure. The model has "
-            "learnt from others like them. The true boxes have the margins of PKU's.",
+            "learnt from others like them. The true boxes have the margins of PKU's. *Other detectors*, below, "
+            "describes the recorded networks.",
             [_rendered(colour) for colour in ("green", "blue", "red", "black")],
-            [SHIPPED],
+            [SHIPPED, *(_trained(*each) for each in EQUALS.items())],
             FIGURES[:1],
             cases=24,
+            gallery=Gallery(
+                "blue mask",
+                "The first blue board with its true boxes, and each network's calls at its threshold.",
+                lambda axes, shots, _: _show(axes, shots, None),
+                lambda axes, shots, found, _: _show(axes, shots, found.first.boxes),
+            ),
         ),
         Trial(
             "PKU, reconstructed",

@@ -3,7 +3,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from threading import Lock
 
 import numpy as np
 from scipy import fft
@@ -55,21 +54,20 @@ def reconstruct(sinogram: Floats, geometry: Geometry, places: Floats | None = No
         rows = fft.irfft(fft.rfft(views * weight, size) * ramp)[:, : geometry.pixels] * (np.pi / geometry.views)
         filtered[:, 1:-1, index] = np.moveaxis(rows.reshape(turns, len(angles), -1), 0, 2)
     lanes = filtered.reshape(*filtered.shape[:2], -1)
-    volume, lock = np.zeros((count, len(places), len(places)), np.float32), Lock()
+    volume, tops = np.zeros((count, len(places), len(places)), np.float32), range(0, len(places), TILE)
 
-    def project(top: int) -> None:
+    def project(top: int) -> Floats:
         y = places[top : top + TILE]
         blocks = [
             _back_project(lanes, angles, places[left : left + TILE], y, geometry.source_mm, geometry.pixel_mm)
             for left in range(0, len(places), TILE)
         ]
-        sums = np.concatenate(blocks, 1).reshape(len(y), -1, count, turns)
-        with lock:
-            for turn in range(turns):
-                np.rot90(volume, turn, (1, 2))[:, top : top + TILE] += np.moveaxis(sums[..., turn], 2, 0)
+        return np.concatenate(blocks, 1).reshape(len(y), -1, count, turns)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(project, range(0, len(places), TILE)))
+        for top, sums in zip(tops, pool.map(project, tops), strict=True):  # added in order, so that a seed repeats
+            for turn in range(turns):
+                np.rot90(volume, turn, (1, 2))[:, top : top + TILE] += np.moveaxis(sums[..., turn], 2, 0)
     return volume
 
 
