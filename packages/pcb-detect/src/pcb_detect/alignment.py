@@ -40,7 +40,7 @@ class Alignment:
     bend: Floats
     """(2, DEGREE + 1, DEGREE + 1): x and y added before the homography."""
     shape: tuple[int, int]
-    misalignment: float = 0.0
+    misalignment: float | None = None
 
     def places(self, window: tuple[slice, slice]) -> Floats:
         """(row, column, 2) as x, y."""
@@ -64,14 +64,16 @@ class Alignment:
 def alignments(view: View, golden: View, landmarks: Landmarks) -> Iterator[Alignment]:
     """What to try: from matched landmarks, at any shift, turn and size; and, for pictures of one size, as they lie.
 
-    The second serves a fixed camera on a pattern too plain or repetitive to match. Each then follows corners, twice.
+    The second serves a fixed camera on a pattern too plain or repetitive to match. Each then follows corners, twice,
+    unless that makes it worse: on a plain pattern, the only corners may be defects.
     """
     zoom = golden.scale / view.scale
     as_they_lie = np.diag([zoom, zoom, 1]) if np.allclose(np.multiply(view.shape, zoom), golden.shape, atol=3) else None
     for homography in _matched(Landmarks.of(view), landmarks), as_they_lie:
         if homography is not None:
             rough = Alignment(homography, np.zeros((2, DEGREE + 1, DEGREE + 1)), view.shape)
-            yield _refined(_refined(rough, view, golden), view, golden)
+            refined = _refined(_refined(rough, view, golden), view, golden)
+            yield min(refined, rough, key=lambda each: _misfit(each, view, golden))
 
 
 def _matched(own: Landmarks, other: Landmarks) -> Floats | None:
@@ -106,6 +108,18 @@ def _refined(alignment: Alignment, view: View, golden: View) -> Alignment:
         weight = 1 / (1 + (left / max(2 * np.median(left), 0.1)) ** 2) ** 2
     total = alignment.bend + bend.T.reshape(alignment.bend.shape)
     return Alignment(alignment.homography, total, alignment.shape, float(np.median(left)))
+
+
+def _misfit(alignment: Alignment, view: View, golden: View) -> float:
+    """One less the correlation of the two pictures."""
+    windows, pairs = sample_windows(view.shape), []
+    for window in windows[:: len(windows) // 10 + 1]:
+        warped, reached = alignment.warp(golden, window)
+        pairs.append(
+            np.array([_grey(view.crop(window), view), _grey(warped, golden)])[:, ::2, ::2][:, reached[::2, ::2]]
+        )
+    both = np.hstack(pairs)
+    return 1 - float(np.corrcoef(both)[0, 1]) if both.size and np.ptp(both, axis=1).all() else np.inf
 
 
 def sample_windows(shape: tuple[int, int]) -> list[tuple[slice, slice]]:

@@ -18,8 +18,8 @@ class Comparison:
 
     covered_share: float
     """Of the picture. Elsewhere the network alone decides."""
-    misalignment_px: float
-    """The median distance between matched corners."""
+    misalignment_px: float | None
+    """The median distance between matched corners. None if corners were of no use."""
     dropped: int = 0
     """Calls that the golden board has too."""
 

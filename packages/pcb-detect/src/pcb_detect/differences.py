@@ -1,6 +1,6 @@
 """Where a board differs from an aligned golden one, once light, colour and sharpness are made alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -15,8 +15,6 @@ TRACE_PX = 7
 BLURS = np.array([-1.6, -1.2, -0.9, -0.6, 0, 0.6, 0.9, 1.2, 1.6])
 """Pixels of blur that may be added to the golden board or, if negative, to the other."""
 SMOOTHING = 0.8
-SLACK = 0.6
-"""The share of a one-pixel misplacement of an edge that is forgiven."""
 SATURATED = 248
 
 
@@ -71,10 +69,13 @@ class Likeness:
         )
 
 
-def difference(own: Floats, other: Floats, traces: Traces) -> tuple[Floats, Mask]:
-    """How far each pixel lies from the golden one, where 1 is from gap to track; and where neither shows the mask."""
-    contrast, near = max(float(np.abs(traces.step).max()), 1.0), np.ones((3, 3), np.uint8)
-    lowest, highest = (other + SLACK * (limit(other, near) - other) for limit in (cv2.erode, cv2.dilate))
+def difference(own: Floats, other: Floats, traces: Traces, slack_px: float) -> tuple[Floats, Mask]:
+    """How far each pixel lies from the golden one, where 1 is from gap to track; and where neither shows the mask.
+
+    An edge may be misplaced by `slack_px`.
+    """
+    contrast = max(float(np.abs(traces.step).max()), 1.0)
+    lowest, highest = (_spread(other, limit, slack_px) for limit in (cv2.erode, cv2.dilate))
     excess = brightest(cv2.max(own - highest, lowest - own)).clip(0)
     # Bright parts vary in proportion to their brightness.
     track = max(traces.colour) + contrast / 2
@@ -88,6 +89,12 @@ def difference(own: Floats, other: Floats, traces: Traces) -> tuple[Floats, Mask
         cv2.morphologyEx((each[..., channel] > floor).view(np.uint8), cv2.MORPH_CLOSE, disc) for each in (own, other)
     ]
     return excess / unit, cv2.dilate(metal[0] & metal[1], np.ones((7, 7), np.uint8)) > 0
+
+
+def _spread(image: Floats, limit: Callable[..., Array], pixels: float) -> Floats:
+    near = np.ones((3, 3), np.uint8)
+    whole = limit(image, near, iterations=int(pixels)) if pixels >= 1 else image
+    return np.asarray(whole + pixels % 1 * (limit(whole, near) - whole))
 
 
 def _blurred(image: Array, sigma: float) -> Floats:

@@ -1,5 +1,6 @@
 """Judging the network's calls against a good board of the same design."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ CHANGED = 0.2, 0.55
 """The least difference that counts, without noise and in heavy noise, where 1 is from gap to track."""
 CONFIRMING, STANDING_ALONE = 0.006, 0.08
 """Amounts of difference, in square trace widths: to keep a call, and to be reported with none."""
+SLACKS_PX = 0.6, 1.0, 1.5, 2.0
+SLIVERS = 1e-4
+"""The share of the pixels that may differ for want of more slack."""
 MOST_CHANGED_SHARE = 0.03
 LEAST_COVERED_SHARE = 0.5
 RIM_SHARE = 0.05
@@ -41,13 +45,15 @@ class _Changes(NamedTuple):
     excused: Mask
     """Solder, silkscreen and the board's surroundings, which differ between good boards."""
     covered: Mask
+    finest: Array
+    """`amount` with the least slack, which alone may clear a call."""
 
 
 def compare(calls: Detections, view: View, golden: Golden, min_score: float) -> Detections:
     """Drop the calls with no difference under them, raise those with one, and add the differences that are left."""
     alignment, changes = _aligned(view, golden)
     unit, scores, kept = 100 * TRACE_PX**2, calls.scores.copy(), np.ones(len(calls), bool)
-    unclaimed, unexplained = changes.amount.copy(), np.where(changes.excused, 0, changes.amount)
+    unclaimed, unexplained = changes.finest.copy(), np.where(changes.excused, 0, changes.amount)
     groups, boxes, amounts = _groups(unexplained)
     for index, box in enumerate(calls.boxes):
         window = _window(box)
@@ -69,7 +75,9 @@ def compare(calls: Detections, view: View, golden: Golden, min_score: float) -> 
         np.concatenate([confirmed.boxes, boxes[alone]]),
         np.concatenate([confirmed.scores, _surety(left[alone] / unit)]),
         confirmed.labels + (UNCLASSIFIED,) * int(alone.sum()),
-        comparison=Comparison(float(changes.covered.mean()), alignment.misalignment / view.scale, dropped),
+        comparison=Comparison(
+            float(changes.covered.mean()), alignment.misalignment and alignment.misalignment / view.scale, dropped
+        ),
     ).ranked()
 
 
@@ -102,21 +110,42 @@ def _window(box: Floats, growth: float = 0.0) -> tuple[slice, slice]:
 
 
 def _changes(view: View, golden: View, alignment: Alignment) -> _Changes:
-    likeness = Likeness.of(
-        [(view.crop(window), *alignment.warp(golden, window)) for window in sample_windows(view.shape)]
-    )
-    changes = _Changes(np.zeros(view.shape, np.uint8), *np.zeros((2, *view.shape), bool))
+    samples = [(view.crop(window), *alignment.warp(golden, window)) for window in sample_windows(view.shape)]
+    likeness = Likeness.of(samples)
+    alike = [(*likeness.apply(own, other), reached) for own, other, reached in samples[:: len(samples) // 10 + 1]]
+    slack_px = _slack(alike, view)
+    changes = _Changes(*(np.zeros(view.shape, kind) for kind in (np.uint8, bool, bool, np.uint8)))
     for tile in tiles(view.shape, side=640, margin=16, multiple=16):
         warped, reached = alignment.warp(golden, tile.window)
-        seen = view.crop(tile.window)
-        amount, on_metal = difference(*likeness.apply(seen, warped), view.traces)
-        reached = cv2.erode(reached.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0) > 0
-        least = np.clip(3 * np.percentile((amount * reached)[::3, ::3], 90), *CHANGED)
-        counted = np.where(reached & (amount > least), np.minimum(100 * amount, 100), 0)
-        for whole, part in zip(changes, (counted, on_metal, reached), strict=True):
+        pair = *likeness.apply(view.crop(tile.window), warped), reached
+        finest = _counted(*pair, view, SLACKS_PX[0])
+        found = *(finest if slack_px == SLACKS_PX[0] else _counted(*pair, view, slack_px)), finest[0]
+        for whole, part in zip(changes, found, strict=True):
             whole[tile.core] = part[tile.own]
     np.logical_or(changes.excused, _surroundings(changes), out=changes.excused)
     return changes
+
+
+def _counted(own: Floats, other: Floats, reached: Mask, view: View, slack_px: float) -> tuple[Array, Mask, Mask]:
+    """The first three maps of `_Changes`."""
+    amount, on_metal = difference(own, other, view.traces, slack_px)
+    reached = cv2.erode(reached.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0) > 0
+    least = np.clip(3 * np.percentile((amount * reached)[::3, ::3], 90), *CHANGED)
+    return np.where(reached & (amount > least), np.minimum(100 * amount, 100), 0), on_metal, reached
+
+
+def _slack(alike: Sequence[tuple[Floats, Floats, Mask]], view: View) -> float:
+    """The least that leaves few slivers along the edges, as etching or a camera's threshold makes them."""
+
+    def differing(slack_px: float) -> list[Array]:
+        found = (_counted(*each, view, slack_px) for each in alike)
+        return [((amount > 0) & ~on_metal).view(np.uint8) for amount, on_metal, _ in found]
+
+    defects = [cv2.dilate(each, np.ones((2 * TRACE_PX + 1,) * 2, np.uint8)) for each in differing(SLACKS_PX[-1])]
+    for slack_px in SLACKS_PX[:-1]:
+        if np.mean([np.mean(own > near) for own, near in zip(differing(slack_px), defects, strict=True)]) < SLIVERS:
+            return slack_px
+    return SLACKS_PX[-1]
 
 
 def _surroundings(changes: _Changes) -> Mask:

@@ -52,6 +52,7 @@ def board_report(name: str, image: Array, found: Detections, result: Mapping[str
 
 def _conditions(result: Mapping[str, Any]) -> Table:
     settings, golden = result["settings"], result["golden"]
+    aligned = f", aligned to {golden['misalignment_px']:.1f} pixels" if golden and golden["misalignment_px"] else ""
     rows = [
         ("Picture", f"{result['width']} x {result['height']} pixels"),
         ("Traces", f"{result['trace_px']:.1f} pixels wide, so judged at {result['scale']:.2f} times the size"),
@@ -59,10 +60,7 @@ def _conditions(result: Mapping[str, Any]) -> Table:
         ("Model", f"{Path(settings['model'] or 'Shipped').name}, SHA-256 {result['model_sha256'][:12]}"),
         (
             "Golden board",
-            f"{Path(settings['golden']).name}, aligned to {golden['misalignment_px']:.1f} pixels; "
-            f"it cleared {golden['dropped']} calls"
-            if golden
-            else "None",
+            f"{Path(settings['golden']).name}{aligned}; it cleared {golden['dropped']} calls" if golden else "None",
         ),
     ]
     return Table(rows)
