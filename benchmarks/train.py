@@ -36,13 +36,19 @@ def _baseline(module: str, kind: str) -> Recipe:
 
 
 def _shipped_detector(folder: Path) -> None:
-    """In two runs. The first, without two of the boards, chose the threshold."""
-    first = folder.with_name(f"{folder.name}-first")
+    """In three runs. The first, without two of the boards, chose the threshold."""
+    first, second = (folder.with_name(f"{folder.name}-{run}") for run in ("first", "second"))
     _command("pcb-detect --from imagenet --minutes 28 --val none --simulated 0.5", partial(pku_list, ("06", "09")), 2)(
         first
     )
-    options = "--minutes 60 --val none --min-score 0.68 --learning-rate 0.0008 --seed 1"
-    _command(f"pcb-detect --from {os.path.relpath(first)} {options}", pku_list, 2)(folder)
+    line = "pcb-detect --val none --min-score 0.68 --from"
+    _command(f"{line} {os.path.relpath(first)} --minutes 60 --learning-rate 0.0008 --seed 1", pku_list, 2)(second)
+    _command(f"{line} {os.path.relpath(second)} --steps 6000 --learning-rate 0.0005 --seed 2", pku_list)(folder)
+
+
+def _longer_on_deeppcb(folder: Path) -> None:
+    RECIPES["pcb-deeppcb"](first := folder.with_name("pcb-deeppcb"))
+    _command(f"pcb-detect --from {os.path.relpath(first)} --templates --minutes 50 --seed 1", deeppcb)(folder)
 
 
 DENSE = {
@@ -62,7 +68,7 @@ RECIPES: dict[str, Recipe] = {
     "pcb-paper": _command("pcb-detect --config paper --val none --minutes 30", pku_list),
     **{f"pcb-{kind}": _baseline("detectors", kind) for kind in ("slim", "no-bfp", "vgg", "ssd", "yolo")},
     "pcb-deeppcb": _command("pcb-detect --minutes 42", deeppcb),
-    "pcb-deeppcb-long": _command("pcb-detect --minutes 120", deeppcb),
+    "pcb-deeppcb-long": _longer_on_deeppcb,
 }
 
 

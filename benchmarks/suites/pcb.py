@@ -125,7 +125,7 @@ def _inspect(shots: Shots, detector: Detector, iou: float = 0.5) -> Inspected:
         try:
             found.append(detector.detect(shot.image, golden=shot.golden, min_score=0))
         except MetrologyError:
-            if not shot.labels:
+            if not shot.labels or (detector.facts.paired and shot.golden is None):
                 raise
             found.append(Detections(np.zeros((0, 4)), np.zeros(0), ()))
     least = detector.facts.min_score
@@ -243,8 +243,8 @@ SUITE = Suite(
             "degrees of rotation, slight perspective and shading, gains of 0.6 to 1.5 a channel, 1.5 px of blur, 5 "
             "levels of noise and JPEG quality 80. The figures of Wang, Li, Xie and Yu are for a split "
             "of the seen kind. "
-            "Board 08 is unseen by the network and its threshold, but it is no blind test of the search for the "
-            "traces: it showed the need for the rule that tells silkscreen from tracks by colour.",
+            "Board 08 is unseen by the network and its threshold, but it is no blind test: it showed the need for the "
+            "rule that tells silkscreen from tracks by colour, and for simulated silkscreen in training.",
             [
                 split("seen", SEEN),
                 split("unseen", UNSEEN),
@@ -289,7 +289,9 @@ SUITE = Suite(
         Trial(
             "DeepPCB",
             "`pcb-detect train` on its 1,000 training pictures, and scores on its 500 test pictures, as 1-bit PNG. "
-            "The templates serve as golden boards, and take no part in training.",
+            "The first run has the default options and 42 minutes on one core, so that it ends within 45. The second "
+            "goes on from it for 50 minutes with `--templates`, and so refuses a board alone. Both hold out 60 of the "
+            "training pictures, to choose their thresholds. The quoted figure is that of the set's makers.",
             [_deeppcb("alone", templates=False), _deeppcb("with templates", templates=True)],
             [_trained("`train`, 45 min", "pcb-deeppcb", 0.33), _trained("`train`, longer", "pcb-deeppcb-long", 0.33)],
             [replace(FIGURES[0], name="mAP at IoU 0.33"), *FIGURES[3:]],

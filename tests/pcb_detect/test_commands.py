@@ -74,3 +74,15 @@ def test_train_resume_evaluate_and_detect_with_other_class_names(run, tmp_path):
 def test_detecting_needs_no_torch(run):
     code = "import sys, pcb_detect; pcb_detect.Detector.load().detect('in/good.png'); print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_model_that_learns_from_templates_needs_a_golden_board(run, tmp_path):
+    write_voc(data := tmp_path / "data", 3)
+    assert "has no template" in run("train data -o lacking --steps 1 --templates", 2).stderr
+    for seed in range(3):
+        (data / f"{seed}.png").rename(data / f"{seed}_test.png")
+        Image.fromarray(photo(seed, shape=(320, 320)).image).save(data / f"{seed}_temp.png")
+    run("train data -o mine --steps 12 --templates --min-score 0.3")
+    [scores] = run("evaluate data --model mine --templates --iou 0.33 --json")
+    assert scores["mean"]["ap"] > 50
+    assert "needs a golden board" in run("detect in/good.png --model mine", 2).stderr

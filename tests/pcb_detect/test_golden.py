@@ -6,7 +6,7 @@ import pytest
 
 from pcb_detect import Detections
 from pcb_detect.boxes import centres
-from pcb_detect.golden import Golden, compare
+from pcb_detect.golden import Golden, compare, overlaid
 from pcb_detect.traces import Traces
 from pcb_detect.view import View
 
@@ -25,11 +25,11 @@ def stripes(rng, ragged_px, defects=()):
 @pytest.mark.parametrize("ragged_px", [0, 1, 2])
 def test_ragged_edges_are_no_differences_but_holes_are(rng, ragged_px):
     nothing = Detections(np.zeros((0, 4)), np.zeros(0), ())
-    found = compare(nothing, stripes(rng, ragged_px, PLACES), Golden.of(stripes(rng, 0)), 0.5)
+    found = compare(nothing, overlaid(stripes(rng, ragged_px, PLACES), Golden.of(stripes(rng, 0))), 0.5)
     np.testing.assert_allclose(sorted(centres(found.boxes).tolist()), PLACES, atol=2)
 
 
 def test_ragged_edges_do_not_clear_a_shallow_bite(rng):
     board, call = stripes(rng, 2), Detections(np.array([[245.0, 240, 270, 265]]), np.array([0.9]), ("mouse_bite",))
     board.stored[248:258, 250:258] = 0
-    assert compare(call, board, Golden.of(stripes(rng, 0)), 0.5).labels == ("mouse_bite",)
+    assert compare(call, overlaid(board, Golden.of(stripes(rng, 0))), 0.5).labels == ("mouse_bite",)

@@ -17,6 +17,7 @@ LEAST_MATCHES = 12
 DEGREE = 3
 """Of the polynomial that follows lens distortion and a bowed board."""
 CELL = 64
+FAR_PX = 10
 
 
 class Landmarks(NamedTuple):
@@ -111,7 +112,7 @@ def _refined(alignment: Alignment, view: View, golden: View) -> Alignment:
 
 
 def _misfit(alignment: Alignment, view: View, golden: View) -> float:
-    """One less the correlation of the two pictures."""
+    """One less the correlation of the two pictures, and more for a far bend, which can match anything a little."""
     windows, pairs = sample_windows(view.shape), []
     for window in windows[:: len(windows) // 10 + 1]:
         warped, reached = alignment.warp(golden, window)
@@ -119,7 +120,9 @@ def _misfit(alignment: Alignment, view: View, golden: View) -> float:
             np.array([_grey(view.crop(window), view), _grey(warped, golden)])[:, ::2, ::2][:, reached[::2, ::2]]
         )
     both = np.hstack(pairs)
-    return 1 - float(np.corrcoef(both)[0, 1]) if both.size and np.ptp(both, axis=1).all() else np.inf
+    if not (both.size and np.ptp(both, axis=1).all()):
+        return np.inf
+    return float((1 - np.corrcoef(both)[0, 1]) * max(np.abs(alignment.bend).max() / FAR_PX, 1))
 
 
 def sample_windows(shape: tuple[int, int]) -> list[tuple[slice, slice]]:

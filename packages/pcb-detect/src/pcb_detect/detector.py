@@ -17,7 +17,7 @@ from metrology_kit.networks import Network
 from metrology_kit.tiles import Tile, tiles
 from pcb_detect.boxes import centres
 from pcb_detect.detections import Detections
-from pcb_detect.golden import Golden, compare
+from pcb_detect.golden import Golden, compare, overlaid
 from pcb_detect.merging import merge
 from pcb_detect.model import ModelFacts, detector_folder
 from pcb_detect.pictures import NEUTRAL, as_rgb, levelled
@@ -71,12 +71,17 @@ class Detector:
             raise MetrologyError(f"min_score is from 0 to 1, got {min_score}")
         rgb = as_rgb(image)
         view = self._view(rgb, trace_px)
-        found = self.search(view)
-        if self.facts.mosaics:
-            found = looked_again(found, view, partial(self._guess, view), self.facts.classes)
+        overlay = None
         if golden is not None:
-            good = golden if isinstance(golden, Golden) else self.prepare_golden(golden)
-            found = compare(found, view, good, self.facts.min_score)
+            overlay = overlaid(view, golden if isinstance(golden, Golden) else self.prepare_golden(golden))
+        elif self.facts.paired:
+            raise MetrologyError("this model has learnt from pairs, so it needs a golden board; give one")
+        seen = overlay.paired() if overlay and self.facts.paired else view
+        found = self.search(seen)
+        if self.facts.mosaics:
+            found = looked_again(found, seen, partial(self._guess, seen), self.facts.classes)
+        if overlay:
+            found = compare(found, overlay, self.facts.min_score)
         boxes = (found.boxes / view.scale).clip(0, np.tile(rgb.shape[1::-1], 2))
         found = replace(found, boxes=boxes, trace_px=view.traces.width_px, scale=view.scale)
         return found.above(max(min_score, LEAST_SCORE))

@@ -13,6 +13,7 @@ from metrology_kit.tiles import tiles
 from pcb_detect.alignment import Alignment, Landmarks, alignments, sample_windows
 from pcb_detect.detections import UNCLASSIFIED, Comparison, Detections
 from pcb_detect.differences import TRACE_PX, Likeness, difference
+from pcb_detect.pairing import paired, paired_traces
 from pcb_detect.view import View
 
 CHANGED = 0.2, 0.55
@@ -49,9 +50,27 @@ class _Changes(NamedTuple):
     """`amount` with the least slack, which alone may clear a call."""
 
 
-def compare(calls: Detections, view: View, golden: Golden, min_score: float) -> Detections:
+class Overlay(NamedTuple):
+    """A golden board laid over a board."""
+
+    view: View
+    golden: View
+    alignment: Alignment
+    changes: _Changes
+
+    def paired(self) -> View:
+        """At the working scale. Where the golden board does not reach, the board is paired with itself."""
+        traces, both = self.view.traces, np.empty((*self.view.shape, 3), np.uint8)
+        for window, _ in tiles(self.view.shape, side=640, margin=0, multiple=1):
+            own, (other, reached) = self.view.crop(window), self.alignment.warp(self.golden, window)
+            alone = paired(own, own, traces, traces)
+            both[window] = np.where(reached[..., None], paired(own, other, traces, self.golden.traces), alone)
+        return View.of(both, 1, paired_traces(traces))
+
+
+def compare(calls: Detections, overlay: Overlay, min_score: float) -> Detections:
     """Drop the calls with no difference under them, raise those with one, and add the differences that are left."""
-    alignment, changes = _aligned(view, golden)
+    view, _, alignment, changes = overlay
     unit, scores, kept = 100 * TRACE_PX**2, calls.scores.copy(), np.ones(len(calls), bool)
     unclaimed, unexplained = changes.finest.copy(), np.where(changes.excused, 0, changes.amount)
     groups, boxes, amounts = _groups(unexplained)
@@ -81,7 +100,7 @@ def compare(calls: Detections, view: View, golden: Golden, min_score: float) -> 
     ).ranked()
 
 
-def _aligned(view: View, golden: Golden) -> tuple[Alignment, _Changes]:
+def overlaid(view: View, golden: Golden) -> Overlay:
     faults = []
     for alignment in alignments(view, golden.view, golden.landmarks):
         places = alignment.places(np.s_[::8, ::8])
@@ -92,7 +111,7 @@ def _aligned(view: View, golden: Golden) -> tuple[Alignment, _Changes]:
         judged = changes.covered & ~changes.excused
         changed = np.count_nonzero(changes.amount[judged]) / (np.count_nonzero(judged) or 1)
         if changed <= MOST_CHANGED_SHARE and judged.any():
-            return alignment, changes
+            return Overlay(view, golden.view, alignment, changes)
         faults.append(f"{changed:.0%} of the two pictures differ")
     raise MetrologyError(
         f"the golden board does not align: {[*faults, 'too few landmarks match'][0]}; "

@@ -32,6 +32,8 @@ class ModelFacts:
     """For a model of one fixed camera, its pictures' typical traces. Their width is then not measured."""
     mosaics: bool = True
     """Whether it learnt from small patches packed together, as a second look shows them."""
+    paired: bool = False
+    """Whether it takes a board and its golden one, as `pairing.paired` lays them together."""
     training: dict[str, Any] = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:

@@ -34,5 +34,8 @@ class Recipe:
     fixed_scale: Annotated[
         bool | None, Option("--fixed-scale/--measured-scale", help="One camera, or any. Default: from the boxes.")
     ] = None
+    templates: Annotated[
+        bool, Option("--templates", help="Learn from each board beside its template. The model then needs --golden.")
+    ] = False
     learning_rate: LearningRate = None
     seed: Seed = 0

@@ -43,7 +43,7 @@ def train_model(
         return
     facts = replace(facts, min_score=facts.min_score if min_score is None else min_score)
     if held:
-        found, notes = detect_all(Detector.load(folder), held)
+        found, notes = detect_all(Detector.load(folder), held, templates=recipe.templates)
         chosen = best_threshold(found, held) if min_score is None else min_score
         scores = asdict(evaluate(found, held, min_score=chosen))
         facts = replace(facts, min_score=chosen, training=facts.training | {"validation": scores})

@@ -16,6 +16,7 @@ from metrology_kit.images import displayed_size
 from metrology_kit.outputs import array_file
 from pcb_detect.boxes import areas
 from pcb_detect.labels.example import Example
+from pcb_detect.pairing import paired, paired_traces
 from pcb_detect.pictures import as_rgb, resized
 from pcb_detect.traces import Traces, find_traces
 from pcb_detect.view import working_scale
@@ -76,7 +77,13 @@ def fixed_trace_px(examples: Sequence[Example], camera: Traces) -> float:
 
 
 def store(
-    examples: Sequence[Example], found: Sequence[Traces | None], camera: Traces | None, trace_px: float, cache: Path
+    examples: Sequence[Example],
+    found: Sequence[Traces | None],
+    camera: Traces | None,
+    trace_px: float,
+    cache: Path,
+    *,
+    pairs: bool = False,
 ) -> list[Photo]:
     def one(example: Example, traces: Traces | None) -> Photo:
         traces = traces or camera
@@ -84,14 +91,23 @@ def store(
             raise MetrologyError(f"{example.image} shows no copper pattern; take it out of the data set")
         width = (camera or traces).width_px
         scale = STORED * working_scale(displayed_size(example.image), width, trace_px, fixed=camera is not None)
-        file, points = (_cached(cache, example, f"{what} {scale}") for what in ("image", "busy"))
+        file, points = (_cached(cache, example, f"{what} {scale}" + " paired" * pairs) for what in ("image", "busy"))
         if not points.exists():
-            _save(file, image := resized(as_rgb(example.image), scale))
+            image = resized(as_rgb(example.image), scale)
+            _save(file, _with_template(image, example, traces, scale) if pairs else image)
             _save(points, _busy_points(image))
+        traces = paired_traces(traces) if pairs else traces
         return Photo(file, scale * example.boxes, example.labels, traces, np.load(points), width * scale / STORED)
 
     with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
         return list(pool.map(one, examples, found))
+
+
+def _with_template(image: Array, example: Example, traces: Traces, scale: float) -> Array:
+    if example.golden is None or displayed_size(example.golden) != displayed_size(example.image):
+        raise MetrologyError(f"{example.image} has no template of its size; those are named NAME_temp beside NAME_test")
+    golden = as_rgb(example.golden)
+    return paired(image, resized(golden, scale), traces, find_traces(golden) or traces)
 
 
 def _cached(cache: Path, example: Example, what: str) -> Path:

@@ -71,7 +71,8 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
     if not counts:
         raise MetrologyError("no picture has a box, so there is nothing to learn; check the labels")
     config, classes, rank = load_config(recipe.config), tuple(counts), join_processes()
-    simulated = _simulated_share(recipe, classes, config.levelled)
+    levelled = config.levelled and not recipe.templates  # a pair is levelled already
+    simulated = _simulated_share(recipe, classes, levelled)
     record = {**asdict(recipe), "pictures": len(examples), "boxes": counts}
 
     with first_process_first():
@@ -80,11 +81,18 @@ def train_detector(examples: Sequence[Example], folder: Path, recipe: Recipe, bu
         found = photos.survey(examples, cache := folder / "work" / "pictures")
         camera = photos.fixed_camera(examples, found, recipe.fixed_scale)
         trace_px = photos.fixed_trace_px(examples, camera) if camera else config.trace_px
-        stored = photos.store(examples, found, camera, trace_px, cache)
-    mosaics = Mosaics(stored, config.trace_px, simulated, config.levelled, **config.pictures)
+        stored = photos.store(examples, found, camera, trace_px, cache, pairs=recipe.templates)
+    mosaics = Mosaics(stored, config.trace_px, simulated, levelled, **config.pictures)
     stride = config.model.data_preprocessor.pad_size_divisor
     facts = ModelFacts(
-        classes, Path(recipe.config).stem, trace_px, config.levelled, stride, camera=camera, mosaics=mosaics.mosaic
+        classes,
+        Path(recipe.config).stem,
+        trace_px,
+        levelled,
+        stride,
+        camera=camera,
+        mosaics=mosaics.mosaic,
+        paired=recipe.templates,
     )
 
     def write(target: Path, facts: ModelFacts) -> None:
@@ -132,6 +140,8 @@ def _simulated_share(recipe: Recipe, classes: Sequence[str], levelled: bool) -> 
     known = set(KINDS) <= set(classes)
     if recipe.simulated is None:
         return SIMULATED_SHARE * (known and levelled)
+    if recipe.simulated and recipe.templates:
+        raise MetrologyError("simulated patches have no templates; give --simulated or --templates")
     if not 0 <= recipe.simulated <= 1 or (recipe.simulated and not known):
         raise MetrologyError(f"the simulated share is 0 to 1, and above 0 needs the classes {', '.join(KINDS)}")
     return recipe.simulated
