@@ -276,7 +276,8 @@ SUITE = Suite(
             "On the same reconstructed sets, and through the same tiles. " + EQUAL_COMPUTE + " Those five share our "
             "mosaics, and run in MMDetection. SSD and YOLOv3 have our ImageNet backbone. Plain Cascade R-CNN has a "
             "narrowed VGG-16 with no pretrained start, and no FPN. `paper` is the published network and schedule, "
-            "cut to half an hour: about 1% of its steps.",
+            "cut to half an hour on one core, which is under 1% of its steps. It shows only that the network learns, "
+            "and it takes no second look.",
             [split("seen", SEEN), split("unseen", UNSEEN)],
             [_trained("`paper`, 30 min", "pcb-paper"), *(_trained(*each) for each in EQUALS.items())],
             FIGURES[:3],
