@@ -1,13 +1,19 @@
 """Running ONNX models. This needs the `onnx` extra."""
 
 import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import onnxruntime
 
 from metrology_kit.arrays import Array
 from metrology_kit.errors import reading
+
+Given = TypeVar("Given")
+Found = TypeVar("Found")
 
 PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
@@ -16,6 +22,12 @@ onnxruntime.disable_telemetry_events()  # for a program that loaded it before th
 
 def has_cuda() -> bool:
     return PROVIDERS[0] in onnxruntime.get_available_providers()
+
+
+def two_at_once(run: Callable[[Given], Found], inputs: Iterable[Given]) -> Iterator[Found]:
+    """In order. A second call of a network fills the cores while the first is in its serial parts."""
+    with ThreadPoolExecutor(min(cv2.getNumThreads(), 2)) as pool:
+        yield from pool.map(run, inputs)
 
 
 class Network:

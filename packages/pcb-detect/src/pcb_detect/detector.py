@@ -1,6 +1,5 @@
 """From a picture to its defects."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, positive
 from metrology_kit.models import load_network
-from metrology_kit.networks import Network
+from metrology_kit.networks import Network, two_at_once
 from metrology_kit.tiles import Tile, tiles
 from pcb_detect.boxes import centres
 from pcb_detect.detections import Detections
@@ -89,9 +88,7 @@ class Detector:
     def search(self, view: View) -> Detections:
         """Every call, in the view's own pixels."""
         cuts = tiles(view.shape, side=TILE_SIDE, margin=TILE_MARGIN, multiple=self.facts.stride)
-        # A second tile fills the cores while the first is in its serial parts.
-        with ThreadPoolExecutor(min(cv2.getNumThreads(), 2)) as pool:
-            boxes, scores = map(np.concatenate, zip(*pool.map(partial(self._in_tile, view), cuts), strict=True))
+        boxes, scores = map(np.concatenate, zip(*two_at_once(partial(self._in_tile, view), cuts), strict=True))
         return merge(boxes, scores, self.facts.classes)
 
     def prepare_golden(self, image: Picture) -> Golden:

@@ -6,13 +6,12 @@ import numpy as np
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array
 from pcb_detect.pictures import brightest
-from pcb_detect.traces import Traces
+from pcb_detect.traces import LEAST_STRAIGHT_SHARE, Traces
 
 LEAST_SIDE = 64
 LEAST_TRACE_PX = 3.6
 MOST_BLUR = 0.58
 """An edge's width over the traces'."""
-LEAST_STRAIGHT_SHARE = 0.06
 LEAST_UNIFORMITY = 0.35
 LEAST_CONTRAST = 5
 

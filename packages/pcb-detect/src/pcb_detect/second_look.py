@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats
+from metrology_kit.networks import two_at_once
 from pcb_detect.boxes import centres, overlaps
 from pcb_detect.detections import Detections
 from pcb_detect.view import View
@@ -29,10 +30,13 @@ def looked_again(calls: Detections, view: View, guess: Guess, classes: Sequence[
     """Scores, boxes and classes become their means over all the looks. Faint calls and large ones stay as they are."""
     boxes, scores, labels = calls.boxes.copy(), calls.scores.copy(), list(calls.labels)
     chosen = np.flatnonzero((scores >= LEAST_SCORE) & ((boxes[:, 2:] - boxes[:, :2]).max(1, initial=0) <= LARGEST_BOX))
-    for start in range(0, len(chosen), CALLS_A_MOSAIC):
-        group = chosen[start : start + CALLS_A_MOSAIC]
-        mosaic, offsets = _mosaic(view, centres(boxes[group]))
-        guesses = guess(mosaic)
+    groups = [chosen[start : start + CALLS_A_MOSAIC] for start in range(0, len(chosen), CALLS_A_MOSAIC)]
+
+    def look(group: Array) -> tuple[Floats, tuple[Floats, Floats]]:
+        mosaic, offsets = _mosaic(view, centres(calls.boxes[group]))
+        return offsets, guess(mosaic)
+
+    for group, (offsets, guesses) in zip(groups, two_at_once(look, groups), strict=True):
         for index, own in zip(group, offsets, strict=True):
             first = np.append(boxes[index], np.equal(classes, labels[index])) * scores[index]
             total = first + sum(_look(boxes[index], *guesses, *each) for each in zip(TURNS, own, strict=True))

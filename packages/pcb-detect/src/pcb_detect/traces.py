@@ -22,6 +22,7 @@ ALONG = 5
 MEASURABLE = (5.0, 11.0)
 """Widths that one level of the pyramid measures well."""
 MIN_PAIRS = 40
+LEAST_STRAIGHT_SHARE = 0.06
 COLOURED = 0.3
 """The saturation above which a mask has a colour, and so tells its own edges from others."""
 OWN_EDGE = 2.35
@@ -49,7 +50,18 @@ def find_traces(image: Array) -> Traces | None:
     pyramid = [image]
     while max(pyramid[-1].shape) > FIRST_SIDE and min(pyramid[-1].shape[:2]) > 8 * REACH:
         pyramid.append(halved(pyramid[-1]))
-    level, found = len(pyramid) - 1, dict[int, Traces | None]()
+    found = None
+    for level in range(len(pyramid))[:-4:-1]:  # on a large panel, the coarsest level has lost the traces
+        traces = _search(pyramid, level)
+        if traces and traces.straight_share >= LEAST_STRAIGHT_SHARE:
+            return traces
+        found = found or traces
+    return found
+
+
+def _search(pyramid: list[Array], level: int) -> Traces | None:
+    """From this level to the one that measures the width best. The pyramid grows as needed."""
+    first, found = level, dict[int, Traces | None]()
     while level >= 0 and level not in found:
         if level == len(pyramid):
             if min(pyramid[-1].shape[:2]) < 4 * REACH:
@@ -61,6 +73,10 @@ def find_traces(image: Array) -> Traces | None:
         elif traces.width_px < MEASURABLE[0] * 2**level:
             level -= 1
     usable = [(abs(np.log(each.width_px / 2**level / 7.5)), each) for level, each in found.items() if each]
+    if first - level >= 2 and level > 0:  # among a panel's many bundles, the finest traces merge at that level
+        both = found[level], _measure(pyramid[level - 1], 2 ** (level - 1))
+        if all(both):
+            return max(filter(None, both), key=lambda each: each.straight_share)
     return min(usable, key=lambda pair: pair[0])[1] if usable else None
 
 

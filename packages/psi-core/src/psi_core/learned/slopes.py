@@ -1,13 +1,12 @@
 """A network's view of a wrapped map of any size: its local slopes, and how far to trust them."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
+from metrology_kit.networks import two_at_once
 from metrology_kit.tiles import Tile, tiles
 from psi_core.learned.features import slope_features
 
@@ -26,7 +25,5 @@ def predict_slopes(network: Network, wrapped: Floats, valid: Mask) -> Floats:
         own[:2] = answer[:2, *tile.own]
         np.exp(answer[2:, *tile.own], out=own[2:])
 
-    # A second tile fills the cores while the first is in its serial parts.
-    with ThreadPoolExecutor(min(cv2.getNumThreads(), 2)) as pool:
-        list(pool.map(predict, tiles(wrapped.shape, side=TILE_SIDE, margin=TILE_MARGIN, multiple=MULTIPLE)))
+    list(two_at_once(predict, tiles(wrapped.shape, side=TILE_SIDE, margin=TILE_MARGIN, multiple=MULTIPLE)))
     return slopes
