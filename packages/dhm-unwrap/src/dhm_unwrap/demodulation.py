@@ -8,7 +8,8 @@ import numpy as np
 from scipy import fft
 
 from metrology_kit.arrays import Array, Floats
-from psi_core.bands import over_bands
+from psi_core.bands import banded, over_bands
+from psi_core.phase.angles import exp_i
 
 SOFT_EDGE = 0.12
 """The window falls from 1 to 0 within this share of its radius, either side of it."""
@@ -90,7 +91,7 @@ class Demodulator:
             placed[np.ix_(*self._offsets)] = spectrum
         field = fft.ifft2(placed, norm="forward", workers=cv2.getNumThreads(), overwrite_x=True)
         down, across = (self._edge_gain(length, stride, count) for length, count in zip(self.shape, shape, strict=True))
-        return np.asarray(field[: shape[0], : shape[1]] * (down[:, None] * across))
+        return banded(lambda band: field[band, : shape[1]] * (down[band, None] * across), shape, np.complex64)
 
     def enlarged(self, native: Floats) -> Floats:
         """A map on the native grid, interpolated to the hologram's."""
@@ -122,15 +123,19 @@ class Demodulator:
     def _window(self) -> Floats:
         parts = zip(self._offsets, self._padded, strict=True)
         down, across = ((offsets / side / self.sideband.bandwidth).astype(np.float32) ** 2 for offsets, side in parts)
-        beyond = (np.sqrt(np.add.outer(down, across)) - 1) / SOFT_EDGE
-        return np.asarray((1 - np.sin(np.pi / 2 * beyond.clip(-1, 1))) / float(np.prod(self._padded)), np.float32)
+
+        def rows(band: slice) -> Floats:
+            beyond = (np.sqrt(np.add.outer(down[band], across)) - 1) / SOFT_EDGE
+            return np.asarray((1 - np.sin(np.pi / 2 * beyond.clip(-1, 1))) / float(np.prod(self._padded)))
+
+        return banded(rows, (len(down), len(across)))
 
     @cached_property
     def _centring(self) -> Array:
         """Puts each native sample in the middle of its pixels."""
         parts = zip(self._offsets, self._padded, strict=True)
         down, across = (np.exp(1j * np.pi * (self.stride - 1) * offsets / side) for offsets, side in parts)
-        return np.outer(down, across).astype(np.complex64)
+        return np.outer(down.astype(np.complex64), across.astype(np.complex64))
 
     @cached_property
     def _flattener(self) -> Array | None:
@@ -139,6 +144,9 @@ class Demodulator:
             return None
         y, x = np.arange(self.shape[0])[:, None] - self.shape[0] / 2, np.arange(self._padded[1]) - self.shape[1] / 2
         first, second, third = self.sideband.chirp
-        cycles = first / 2 * y**2 + third / 2 * x**2 + second * y * x
-        angle = (-2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
-        return np.asarray(np.cos(angle) + 1j * np.sin(angle), np.complex64)
+
+        def rows(band: slice) -> Array:
+            cycles = first / 2 * y[band] ** 2 + (third / 2 * x + second * y[band]) * x
+            return exp_i((2 * np.pi * (np.rint(cycles) - cycles)).astype(np.float32))
+
+        return banded(rows, (len(y), len(x)), np.complex64)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from dhm_unwrap.background import Background
@@ -11,6 +10,8 @@ from dhm_unwrap.demodulation import Demodulator
 from dhm_unwrap.focus import refocus
 from dhm_unwrap.optics import Optics
 from metrology_kit.arrays import Array, Floats
+from psi_core.bands import banded
+from psi_core.phase.angles import exp_i
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ class Lens:
 
     def _correction(self, native: bool) -> Array:
         lag = self.drawn(self.background, native=native) if self.background else np.zeros((1, 1))
-        factor = cv2.merge(cv2.polarToCart(None, -lag.astype(np.float32))).view(np.complex64)[..., 0]
+        factor = banded(lambda band: exp_i(-lag[band].astype(np.float32)), lag.shape, np.complex64)
         if self.reference is None:
-            return np.asarray(factor)
+            return factor
         empty = self._focused(self.reference, native)
         power = np.abs(empty) ** 2
         return np.asarray(factor * empty.conj() / (power + 0.01 * np.median(power[::4, ::4])))

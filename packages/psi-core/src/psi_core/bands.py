@@ -5,11 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import cv2
+import numpy as np
+
+from metrology_kit.arrays import Array
 
 Result = TypeVar("Result")
 
 THREADED_PIXELS = 2**21
 """Smaller maps stay in the processor's cache and take milliseconds on one thread, unless the work is heavy."""
+CACHED_PIXELS = 2**16
 
 
 def over_bands(
@@ -24,3 +28,15 @@ def over_bands(
         return [work(band) for band in bands]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, bands))
+
+
+def cached_rows(shape: tuple[int, ...]) -> int:
+    """The height of a band whose intermediate arrays stay in the processor's cache."""
+    return CACHED_PIXELS // shape[-1] + 1
+
+
+def banded(compute: Callable[[slice], Array], shape: tuple[int, ...], dtype: type = np.float32) -> Array:
+    """A map whose rows `compute` gives, a few at a time."""
+    whole = np.empty(shape, dtype)
+    over_bands(lambda band: np.copyto(whole[band], compute(band), "unsafe"), shape, cached_rows(shape))
+    return whole

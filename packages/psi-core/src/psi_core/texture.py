@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft
 
 from metrology_kit.arrays import Floats
+from psi_core.bands import banded, cached_rows, over_bands
 from psi_core.surface import Surface
 
 
@@ -32,33 +33,49 @@ class Spectrum:
 
 def slope(surface: Surface) -> Slope:
     """Central differences of `height_nm`, in microradians."""
-    pixel_mm = surface.raw.pixel_mm
-    height = surface.height_nm * (0.5 / (pixel_mm or 1))
-    x, y = np.full((2, *height.shape), np.nan)
-    x[:, 1:-1], y[1:-1] = height[:, 2:] - height[:, :-2], height[:-2] - height[2:]
-    x[np.isnan(height)] = y[np.isnan(height)] = np.nan
-    squared = x * x + y * y
-    squared = squared[np.isfinite(squared)]
-    return Slope(x, y, float(np.sqrt(squared.mean())) if len(squared) else None, "urad" if pixel_mm else "nm/px")
+    height, pixel_mm = surface.height_nm, surface.raw.pixel_mm
+    x, y = np.empty(height.shape), np.empty(height.shape)
+
+    def fill(band: slice) -> tuple[float, int]:
+        rows = height[max(band.start - 1, 0) : band.stop + 1] * (0.5 / (pixel_mm or 1))
+        framed = np.pad(rows, [(int(band.start == 0), int(band.stop == len(x))), (1, 1)], constant_values=np.nan)
+        gaps = 0 * framed[1:-1, 1:-1]
+        x[band], y[band] = framed[1:-1, 2:] - framed[1:-1, :-2] + gaps, framed[:-2, 1:-1] - framed[2:, 1:-1] + gaps
+        squared = x[band] ** 2 + y[band] ** 2
+        known = np.isfinite(squared)
+        return squared[known].sum(), np.count_nonzero(known)
+
+    total, count = np.sum(over_bands(fill, x.shape, cached_rows(x.shape)), 0)
+    return Slope(x, y, float(np.sqrt(total / count)) if count else None, "urad" if pixel_mm else "nm/px")
 
 
 def psd(surface: Surface) -> Spectrum:
     """The spectrum of `height_nm`, tapered towards its edge and its holes so that they add no false detail."""
-    valid = np.isfinite(surface.height_nm)
-    left, top, width, height = cv2.boundingRect(valid.view(np.uint8))
-    window = np.s_[top : top + height, left : left + width]
-    inside = np.pad(valid[window], 1).view(np.uint8)
-    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 5)[1:-1, 1:-1]
-    taper = np.sin(np.pi / 2 * np.minimum(depth / (0.3 * depth.max()), 1)) ** 2
-    values = np.where(valid[window], surface.height_nm[window], 0).astype(np.float32)
-    values = taper * (values - np.float32(np.average(values, weights=taper)))
-
-    pitch = surface.raw.pixel_mm or 1.0
+    values, energy = _tapered(surface.height_nm)
     shape = tuple(fft.next_fast_len(side, real=True) for side in values.shape)
-    density = np.abs(fft.rfft2(values, shape)) ** 2 * (pitch**2 / float((taper**2).sum()))
-    rings = max(min(shape), 4)
-    ring = np.rint(np.hypot(fft.fftfreq(shape[0])[:, None], fft.rfftfreq(shape[1])) * rings).astype(int).ravel()
-    mirrored = np.broadcast_to(np.where(np.arange(density.shape[1]) == 0, 1.0, 2.0), density.shape).ravel()
-    total, count = (np.bincount(ring, part)[1 : rings // 2 + 1] for part in (density.ravel() * mirrored, mirrored))
+    spectrum = fft.rfft2(values, shape, workers=cv2.getNumThreads())
+    rings, pitch = max(min(shape), 4), surface.raw.pixel_mm or 1.0
+    down, across = (rings * fft.fftfreq(shape[0])[:, None]) ** 2, (rings * fft.rfftfreq(shape[1])) ** 2
+
+    def ring_sums(band: slice) -> list[Floats]:
+        ring = np.rint(np.sqrt(down[band] + across)).astype(int)
+        mirrored = np.broadcast_to(np.where(across == 0, 1.0, 2.0), ring.shape)
+        parts = mirrored * np.abs(spectrum[band]) ** 2, mirrored
+        return [np.bincount(ring.ravel(), part.ravel(), rings)[1 : rings // 2 + 1] for part in parts]
+
+    total, count = np.sum(over_bands(ring_sums, spectrum.shape, cached_rows(spectrum.shape), heavy=True), 0)
     kept = np.flatnonzero(count)
-    return Spectrum((kept + 1) / (rings * pitch), total[kept] / count[kept], "mm" if surface.raw.pixel_mm else "px")
+    density = total[kept] / count[kept] * (pitch**2 / energy)
+    return Spectrum((kept + 1) / (rings * pitch), density, "mm" if surface.raw.pixel_mm else "px")
+
+
+def _tapered(heights: Floats) -> tuple[Floats, float]:
+    """Cropped to the known ones and about their mean, with the sum of the taper's squares."""
+    valid = np.isfinite(heights)
+    left, top, width, height = cv2.boundingRect(valid.view(np.uint8))
+    heights, valid = (each[top : top + height, left : left + width] for each in (heights, valid))
+    depth = cv2.distanceTransform(np.pad(valid, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    reach = 0.3 * depth.max()
+    taper = banded(lambda band: np.sin(np.pi / 2 * np.minimum(depth[band] / reach, 1)) ** 2, valid.shape)
+    values = banded(lambda band: taper[band] * np.where(valid[band], heights[band], 0), valid.shape)
+    return cv2.scaleAdd(taper, -float(values.sum() / taper.sum()), values, values), cv2.norm(taper, cv2.NORM_L2SQR)

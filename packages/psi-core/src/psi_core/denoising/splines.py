@@ -6,27 +6,26 @@ They pass any parabola unchanged, and need nothing beyond the border or the mask
 import cv2
 import numpy as np
 
-from metrology_kit.arrays import Floats, Mask
+from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.compiled import inlined, kernel
 from psi_core.bands import over_bands
 
 REACHES = 2.0 ** np.arange(-0.5, 5.01, 0.25)
 """The choice of how many pixels a spline averages over, to either side."""
 SAMPLE_SIDE, BLOCK = 128, 16
+LANES, FEW = 32, 8
+"""Lines that are solved at once, and places that are copied at once, so that either direction suits the cache."""
+STEP = np.dtype([(name, np.float64, LANES) for name in ("value", "stiff", "bend", "l1", "l2", "l3", "inverse_d", "x")])
+"""What the solver keeps of one place along its lanes. Fields at fixed offsets show the compiler that none overlap."""
 
 
 def smooth(values: Floats, domain: Mask, reach: float) -> Floats:
     """Each run of `domain` on its own. Other pixels keep their values."""
-    smoothed, stiffness = values.copy(), reach**6
-    across, down = (_factors(length, stiffness) for length in values.shape[::-1])
-
-    def smooth_columns(band: slice) -> None:
-        turned = cv2.transpose(smoothed[:, band])
-        _smooth_rows(turned, cv2.transpose(domain.view(np.uint8)[:, band]).view(bool), down, stiffness)
-        smoothed[:, band] = cv2.transpose(turned)
-
-    over_bands(lambda band: _smooth_rows(smoothed[band], domain[band], across, stiffness), values.shape, heavy=True)
-    over_bands(smooth_columns, values.shape[::-1], 64, heavy=True)
+    smoothed = values.copy()
+    over_bands(lambda band: _smooth(smoothed, domain, True, band.start, band.stop, reach**6), values.shape, heavy=True)
+    over_bands(
+        lambda band: _smooth(smoothed, domain, False, band.start, band.stop, reach**6), values.shape[::-1], heavy=True
+    )
     return smoothed
 
 
@@ -67,55 +66,48 @@ def _sample(values: Floats, domain: Mask) -> tuple[Floats, Mask]:
     return np.asarray(first), np.asarray(second)
 
 
-@inlined
-def _factor_row(factors: Floats, at: int, row: int, length: int, stiffness: float) -> None:
-    """Put at `at` one row of L and 1/D, where L D L' = 1 + stiffness T'T and T takes third differences."""
-    s0, s1 = stiffness * (row + 3 < length), stiffness * (row >= 1 and row + 2 < length)
-    s2, s3 = stiffness * (row >= 2 and row + 1 < length), stiffness * (row >= 3)
-    third = -s3
-    second = 3 * (s2 + s3) - third * factors[at - 2, 0]
-    first = -3 * (s1 + 3 * s2 + s3) - third * factors[at - 1, 1] - second * factors[at - 1, 0]
-    l1, l2, l3 = first * factors[at - 1, 3], second * factors[at - 2, 3], third * factors[at - 3, 3]
-    factors[at, 0], factors[at, 1], factors[at, 2] = l1, l2, l3
-    factors[at, 3] = 1 / (1 + s0 + 9 * (s1 + s2) + s3 - first * l1 - second * l2 - third * l3)
-
-
 @kernel
-def _factors(length: int, stiffness: float) -> Floats:
-    """Of an endless run, after three rows of zeros. A finite one differs only in its last three rows."""
-    factors = np.zeros((length + 3, 4))
-    for row in range(length):
-        _factor_row(factors, row + 3, row, length + 3, stiffness)
-    return factors
+def _smooth(values: Floats, domain: Mask, rows: bool, start: int, stop: int, stiffness: float) -> None:
+    """These rows or columns, `LANES` at a time, so that the compiler can vectorise across them.
 
-
-@kernel
-def _smooth_rows(values: Floats, domain: Mask, endless: Floats, stiffness: float) -> None:
-    factors = endless.copy()
-    for r in range(len(values)):
-        start, inside = 0, domain[r]
-        for stop in range(len(inside) + 1):
-            if stop < len(inside) and inside[stop]:
-                continue
-            length = stop - start
-            if length > 3:
-                for row in range(length - 3, length):
-                    _factor_row(factors, row + 3, row, length, stiffness)
-                _solve(values[r, start:stop], factors[3:])
-                factors[length : length + 3] = endless[length : length + 3]
-            start = stop + 1
+    What smoothing takes away solves (1 + T'S T) x = T'S T values, by L D L'. T takes third differences, and S is the
+    stiffness of those that lie within the domain. Solving for that, and not for what stays, spares precision.
+    """
+    lines, inside = (values[:, :], domain[:, :]) if rows else (values.T, domain.T)
+    length = lines.shape[1]
+    work = np.zeros(length + 6, STEP)
+    for first in range(start, stop, LANES):
+        given, known = lines[first : min(first + LANES, stop)], inside[first:]
+        for block in range(0, length, FEW):
+            w, part, counts = work[block + 3 :], given[:, block : block + FEW], known[:, block:]
+            for i in range(len(part)):
+                for at in range(part.shape[1]):
+                    w[at].stiff[i], w[at].value[i] = counts[i, at], part[i, at] if counts[i, at] else 0.0
+        for at in range(length):
+            _eliminate(work[at:], stiffness)
+        for at in range(length - 1, -1, -1):
+            w = work[at + 3 :]
+            for i in range(LANES):
+                later = w[1].l1[i] * w[1].x[i] + w[2].l2[i] * w[2].x[i] + w[3].l3[i] * w[3].x[i]
+                w[0].x[i] = w[0].x[i] * w[0].inverse_d[i] - later
+        for block in range(0, length, FEW):
+            w, part = work[block + 3 :], given[:, block : block + FEW]
+            for i in range(len(part)):
+                for at in range(part.shape[1]):
+                    part[i, at] -= w[at].x[i]
 
 
 @inlined
-def _solve(run: Floats, factors: Floats) -> None:
-    # The first value is taken off, so that a high level costs no precision.
-    level, first, second, third = run[0], 0.0, 0.0, 0.0
-    for c in range(len(run)):
-        value = run[c] - level - factors[c, 2] * third - factors[c, 1] * second - factors[c, 0] * first
-        run[c], first, second, third = value * factors[c, 3], value, first, second
-    first, second, third = 0.0, 0.0, 0.0
-    for back in range(len(run)):
-        c = np.uint64(len(run) - 1 - back)  # type: ignore[assignment]
-        value = run[c] - first
-        first, second, third = second + factors[c, 0] * value, third + factors[c, 1] * value, factors[c, 2] * value
-        run[c] = value + level
+def _eliminate(w: Array, stiffness: float) -> None:
+    """At `w[3]`. After that place, `stiff` still holds the domain."""
+    for i in range(LANES):
+        s0 = stiffness * w[3].stiff[i] * w[4].stiff[i] * w[5].stiff[i] * w[6].stiff[i]
+        s1, s2, s3 = w[2].stiff[i], w[1].stiff[i], w[0].stiff[i]
+        bend = s0 * (w[6].value[i] - w[3].value[i] - 3 * (w[5].value[i] - w[4].value[i]))
+        second = 3 * (s2 + s3) + s3 * w[1].l1[i]
+        first = -3 * (s1 + 3 * s2 + s3) + s3 * w[2].l2[i] - second * w[2].l1[i]
+        l1, l2, l3 = first * w[2].inverse_d[i], second * w[1].inverse_d[i], -s3 * w[0].inverse_d[i]
+        w[3].stiff[i], w[3].bend[i], w[3].l1[i], w[3].l2[i], w[3].l3[i] = s0, bend, l1, l2, l3
+        w[3].inverse_d[i] = 1 / (1 + s0 + 9 * (s1 + s2) + s3 - first * l1 - second * l2 + s3 * l3)
+        source = w[0].bend[i] - bend + 3 * (w[2].bend[i] - w[1].bend[i])
+        w[3].x[i] = source - l1 * w[2].x[i] - l2 * w[1].x[i] - l3 * w[0].x[i]

@@ -1,4 +1,4 @@
-"""An arctangent that the compiler can vectorise. numpy's takes ten times as long without AVX-512."""
+"""Between angles and phasors. numpy's arctangent takes ten times as long as ours without AVX-512."""
 
 import numpy as np
 
@@ -26,6 +26,13 @@ def angles(field: Array) -> Floats:
     angle = np.empty(field.shape, np.float32)
     fill_angles(field.imag.ravel(), field.real.ravel(), angle.ravel())
     return angle
+
+
+def exp_i(angle: Floats) -> Array:
+    """Of a float32 map, several times as fast as numpy's complex exponential."""
+    field = np.empty(angle.shape, np.complex64)
+    field.real, field.imag = np.cos(angle), np.sin(angle)
+    return field
 
 
 @kernel

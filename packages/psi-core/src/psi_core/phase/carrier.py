@@ -12,6 +12,7 @@ import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
 from psi_core import zernike
+from psi_core.phase.angles import angles, exp_i
 from psi_core.phase.fringes import Fringes
 from psi_core.phase.sideband import Carrier, find_carrier, local_mean, no_carrier, sideband
 from psi_core.pupil import Pupil
@@ -43,7 +44,7 @@ def carrier_fringes(frame: Array, allowed: Mask | None) -> Fringes:
     carrier = find_carrier(picture)
     field = sideband(picture, carrier)
     modulation = np.where(usable, np.abs(field), np.float32(0))
-    return Fringes(np.angle(field), modulation, np.zeros(frame.shape, bool), 0.0, METHOD, np.zeros(1), carrier=carrier)
+    return Fringes(angles(field), modulation, np.zeros(frame.shape, bool), 0.0, METHOD, np.zeros(1), carrier=carrier)
 
 
 def find_carrier_pupil(frame: Array, fringes: Fringes, carrier: Carrier) -> Pupil | None:
@@ -59,7 +60,7 @@ def find_carrier_pupil(frame: Array, fringes: Fringes, carrier: Carrier) -> Pupi
     fit = _local_fit(frame, fringes.phase, inside, rough, period, rounds=2)
     picture = np.where(known, frame, 0)[fit.window].astype(np.float32)
     beyond = (known & ~rough.mask(frame.shape, inset_px=-0.15 * period))[fit.window]
-    surround = local_mean(picture, beyond.astype(np.float32), 0.5 * period)
+    surround = local_mean(beyond.astype(np.float32), 0.5 * period)(picture)
     contrast = fit.background + fit.fringe - surround
     lit, scale = (cv2.blur(contrast * part, (3, 3)) for part in (picture - surround, contrast))
     share = np.zeros(frame.shape, np.float32)
@@ -90,18 +91,20 @@ def _local_fit(frame: Array, wrapped: Floats, valid: Mask, pupil: Pupil, period:
     whole = unwrap(wrapped, valid=valid)
     fit = ZernikeFit(whole, pupil, margin=margin)
     picture, weight = (np.where(fit.valid, frame[fit.window], 0).astype(np.float32), fit.valid.astype(np.float32))
-    background = local_mean(picture, weight, 4 * sigma)
-    modulation = np.sqrt(2 * np.abs(local_mean((picture - background) ** 2, weight, 4 * sigma)))
-    for _ in range(rounds):
+    narrow, wide, widest = (local_mean(weight, factor * sigma) for factor in (1, 3, 4))
+    background = widest(picture)
+    modulation = np.sqrt(2 * np.abs(widest((picture - background) ** 2)))
+    for number in range(rounds):
+        fit = ZernikeFit(whole, pupil, margin=margin) if number else fit
         figure = fit.draw(fit.fitted(zernike.terms()))
-        smooth = figure + local_mean(np.where(fit.valid, fit.values - figure, 0), weight, sigma)
+        smooth = figure + narrow(np.where(fit.valid, fit.values - figure, 0))
         angle = (smooth - TAU * np.rint(smooth / TAU)).astype(np.float32)
-        wave = np.cos(angle) + 1j * np.sin(angle)
-        field = modulation.astype(np.complex64)
+        wave = exp_i(angle)
+        field, fringe = modulation.astype(np.complex64), modulation * wave.real
         for _ in range(2):
-            field += 2 * local_mean((picture - background - (field * wave).real) * wave.conj(), weight, sigma)
-            background += local_mean(picture - background - (field * wave).real, weight, 3 * sigma)
-        modulation, phase = local_mean(np.abs(field), weight, 3 * sigma), smooth + np.angle(field)
+            field += narrow(2 * (picture - background - fringe) * wave.conj())
+            fringe = (field * wave).real
+            background += wide(picture - background - fringe)
+        modulation, phase = wide(np.abs(field)), smooth + (shift := angles(field))
         whole[fit.window] = np.where(fit.valid, phase, np.nan)
-        fit = ZernikeFit(whole, pupil, margin=margin)
-    return LocalFit(fit.window, phase, background, modulation * np.cos(angle + np.angle(field)))
+    return LocalFit(fit.window, phase, background, modulation * np.cos(angle + shift))

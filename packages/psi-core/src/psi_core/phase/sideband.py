@@ -1,5 +1,6 @@
 """Fourier demodulation of one picture with carrier fringes (Takeda, Ina and Kobayashi, JOSA 72, 1982)."""
 
+from collections.abc import Callable
 from typing import TypeAlias
 
 import cv2
@@ -74,7 +75,7 @@ def _ramp(values: Floats, low: float, high: float) -> Floats:
     return np.asarray(rise * rise * (3 - 2 * rise))
 
 
-def local_mean(values: Array, weight: Floats, sigma: float) -> Array:
+def local_mean(weight: Floats, sigma: float) -> Callable[[Array], Array]:
     """A weighted, nearly Gaussian mean of real or complex values, at a cost that `sigma` does not change."""
     side = max(2 * round(sigma) + 1, 3)
 
@@ -83,8 +84,12 @@ def local_mean(values: Array, weight: Floats, sigma: float) -> Array:
             part = cv2.blur(part, (side, side), borderType=cv2.BORDER_CONSTANT)
         return part
 
-    share = np.maximum(blur(weight), 1e-4)
-    if np.iscomplexobj(values):
-        pairs = (values * weight).astype(np.complex64).view(np.float32).reshape(*values.shape, 2)
-        return blur(pairs).view(np.complex64)[..., 0] / share
-    return blur((values * weight).astype(np.float32)) / share
+    gain = 1 / np.maximum(blur(weight), 1e-4)
+
+    def mean(values: Array) -> Array:
+        if np.iscomplexobj(values):
+            pairs = np.multiply(values, weight, dtype=np.complex64).view(np.float32).reshape(*values.shape, 2)
+            return blur(pairs).view(np.complex64)[..., 0] * gain
+        return blur(np.multiply(values, weight, dtype=np.float32)) * gain
+
+    return mean

@@ -24,33 +24,30 @@ def unwrap_branch_cuts(phase: Floats, valid: Mask, _: Floats | None) -> Floats:
 
 @kernel
 def _place_cuts(jumps: Array, charge: Array, ground: Mask) -> None:
-    residue = charge != 0
-    tree_of = np.zeros(charge.shape, np.int32)
-    members = np.empty((residue.sum() + 1, 4), np.int64)
-    tree = 0
+    free = charge != 0
+    members = np.empty((free.sum() + 1, 4), np.int32)
     for r in range(charge.shape[0]):
         for c in range(charge.shape[1]):
             if charge[r, c]:
-                tree += 1
-                count = _grow(r, c, tree, members, tree_of, residue, charge, ground)
+                count = _grow(r, c, members, free, charge, ground)
+                free[r, c] = True
                 # Leaves first, so that each cut carries the charge of everything beyond it.
                 for index in range(count - 1, 0, -1):
                     child, parent = members[index], members[members[index, 2]]
                     amount = charge[child[0], child[1]]
                     _carry(jumps, child[0], child[1], parent[0], parent[1], amount)
-                    charge[child[0], child[1]] = 0
+                    charge[child[0], child[1]], free[child[0], child[1]] = 0, True
                     charge[parent[0], parent[1]] += amount
 
 
-@kernel
-def _grow(
-    row: int, column: int, tree: int, members: Array, tree_of: Array, residue: Mask, charge: Array, ground: Mask
-) -> int:
+@inlined
+def _grow(row: int, column: int, members: Array, free: Mask, charge: Array, ground: Mask) -> int:
     """Fill `members` with rows of (row, column, parent, box searched), and return their number.
 
-    Ground that is reached joins as a last member, bringing whatever charge makes the tree neutral.
+    Residues are `free` unless they are in this tree. Ground that is reached joins as a last member, bringing whatever
+    charge makes the tree neutral.
     """
-    members[0, 0], members[0, 1], members[0, 3], tree_of[row, column] = row, column, 0, tree
+    members[0, 0], members[0, 1], members[0, 3], free[row, column] = row, column, 0, False
     count, balance, box = 1, int(charge[row, column]), 0
     while True:
         box += 1
@@ -62,10 +59,10 @@ def _grow(
                     for c in range(column - ring, column + ring + 1, 1 if abs(r - row) == ring else 2 * ring):
                         if ground[r, c]:
                             charge[r, c] = -balance
-                        elif not residue[r, c] or tree_of[r, c] == tree:
+                        elif not free[r, c]:
                             continue
                         members[count, 0], members[count, 1], members[count, 2], members[count, 3] = (r, c, index, 0)
-                        tree_of[r, c] = tree
+                        free[r, c] = False
                         count, balance = count + 1, balance + charge[r, c]
                         if balance == 0:
                             return count
