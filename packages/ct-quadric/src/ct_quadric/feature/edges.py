@@ -110,11 +110,15 @@ def _gather(volume: Volume, surface: Surface, centres: Floats, cell: float, reac
         spread = centres + aside[:, None, None, None] * first + aside[:, None, None] * np.cross(normals, first)
     size = (volume.size - 1) * volume.pitch
     feet, normals = surface.project(spread.reshape(-1, 3).clip(0, size))
-    line = np.arange(-reach, reach + 0.5, 0.8)[:, None, None] * (normals * _depth(volume, normals)[:, None])
-    values, places = volume.at(feet + line)
-    patch, known = np.broadcast_to(np.arange(len(feet)) % len(centres), values.shape), np.isfinite(values)
-    once = np.unique(np.rint(places[known] / volume.pitch) @ np.cumprod([1, *volume.size[:2]]), return_index=True)[1]
-    patch, places, values = patch[known][once], places[known][once], values[known][once]
+    line = np.arange(-reach, reach + 0.5, 0.8)[:, None] * (normals.T * _depth(volume, normals))[:, None]
+    index = np.rint((feet.T[:, None] + line).reshape(3, -1) / volume.pitch[:, None]).astype(np.int64)
+    inside = np.flatnonzero(((index >= 0) & (index < volume.size[:, None])).all(0))
+    # Sorting one number for both is far quicker than `unique`.
+    voxels = np.ravel_multi_index(tuple(index[::-1]), volume.values.shape, mode="clip")[inside]
+    voxels, samples = np.divmod(np.sort(voxels * index.shape[1] + inside), index.shape[1])
+    samples = samples[np.diff(voxels, prepend=-1) > 0]
+    values, places = volume.at(index[:, samples].T * volume.pitch)
+    patch, places, values = (each[np.isfinite(values)] for each in (samples % len(centres), places, values))
     nearest, normals = surface.project(places)
     across = ((places - nearest) * normals).sum(1) / _depth(volume, normals)
     return tuple(each[np.abs(across) <= reach] for each in (patch, places, values, across))

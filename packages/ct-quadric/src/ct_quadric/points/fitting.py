@@ -38,21 +38,20 @@ def fit_points(points: ArrayLike, shape: str, *, robust: bool = False) -> Fit:
         MetrologyError: If the points cannot settle such a shape.
     """
     check_shape(shape)
-    given = real_array("points", points).astype(np.float64, copy=False)
+    given = real_array("points", points).astype(np.float64, "F", copy=False)  # numpy is slow along rows of three
     if given.ndim != 2 or given.shape[1] != 3 or len(given) > MOST_POINTS:
         raise MetrologyError(f"points must be (n, 3) as x, y, z, up to {MOST_POINTS:,}; got shape {given.shape}")
     given = given if np.isfinite(given).all() else given[np.isfinite(given).all(1)]
     if len(given) < SHAPES[shape]:
         raise MetrologyError(f"a {shape} needs at least {SHAPES[shape]} points, got {len(given)}")
-    sample = sample_of(given)
     cloud = Cloud(given if len(given) < 10 * CHUNK else sample_of(given, 10 * CHUNK))
     if cloud.spreads[int(shape == "plane")] <= 1e-7 * cloud.scale:
         where = "on a line" if cloud.spreads[1] <= 1e-7 * cloud.scale else "in a plane"
         raise MetrologyError(f"the points lie {where}, which settles no {shape}; add points away from it")
     if robust:
-        surface, inliers = without_outliers(consensus(sample, shape), given)
+        surface, inliers = without_outliers(consensus(sample_of(given), shape), given)
     else:
-        surface, inliers = refined(_best(STARTS[shape](cloud), sample), given), np.ones(len(given), bool)
+        surface, inliers = refined(_best(STARTS[shape](cloud), given), given), np.ones(len(given), bool)
     if shape != "quadric" and not np.abs(surface.origin - cloud.middle).max() < LARGEST * cloud.scale:
         raise MetrologyError(f"the points curve too little for a {shape}: it grows without end; fit a simpler shape")
     return fit_of(surface, given, inliers)
@@ -137,6 +136,7 @@ def without_outliers(surface: Shape, points: Floats, least: float = 0) -> tuple[
 def _best(starts: list[Surface], points: Floats) -> Surface:
     if len(starts) == 1:
         return starts[0]
+    points = sample_of(points)
     with np.errstate(all="ignore"):
         ends = [refined(start, points, 40, 1e-5) for start in starts]
         return min(ends, key=lambda each: float(np.nan_to_num(np.sum(each.distances(points) ** 2), nan=np.inf)))
