@@ -107,6 +107,23 @@ def test_a_full_disk_leaves_no_half_written_result():
     assert all(content == calm[name] for name, content in contents("full").items() if name.parent.name)
 
 
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_reader_that_leaves_is_no_refusal(options):
+    np.save("flat.npy", np.zeros((8, 8)))
+    words = [PROGRAMS / "psi-core", "unwrap", "flat.npy", "--no-report", "-o", "piped", *options]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait(), finished("piped")) == (b"", 0, 1)
+
+
+def test_only_the_first_run_says_that_it_compiles(tmp_path):
+    np.save(given := tmp_path / "flat.npy", np.zeros((8, 8)))
+    words = [PROGRAMS / "psi-core", "unwrap", given, "--no-report", "--redo", "-o", tmp_path / "results"]
+    fresh = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "code")}
+    said = [subprocess.run(words, env=fresh, capture_output=True, check=True).stderr for _ in range(2)]
+    assert [each.count(b"Compiling") for each in said] == [1, 0]
+
+
 def test_training_under_torchrun():
     meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     launch = [PROGRAMS / "torchrun", "--nproc-per-node=2", *meeting, "--no-python"]

@@ -1,7 +1,9 @@
 """Running a batch for a person or a script: progress, the closing table, and the exit code."""
 
+import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import chain
@@ -43,22 +45,32 @@ def run_command(jobs: Sequence[Job], work: Work, summary: Summary, finish: Finis
                 records.write(("," if done or refused else "[") + "\n" + to_json(_record(outcome)))
             short = {key: outcome.result.get(key, ()) for key in ("summary", "notes", "exceeded")}
             (done if outcome.refusal is None else refused).append(replace(outcome, result=short))
-        index = write_overview(finish.output, refused)  # first, since the reader of a pipe may have left
-        if finish.as_json:
-            records.seek(0)
-            sys.stdout.writelines(chain(records, ["\n]\n"]))
-        elif done:
-            _print_table(done)
+        index = write_overview(finish.output, refused)
+        with _while_read():
+            if finish.as_json:
+                records.seek(0)
+                sys.stdout.writelines(chain(records, ["\n]\n"]))
+            elif done:
+                _print_table(done)
+                if kept := sum(outcome.kept for outcome in done):
+                    typer.echo(f"{kept} of {len(jobs)} kept from an earlier run, with the same input and settings.")
+                typer.echo(f"Written to {done[0].folder if len(jobs) == 1 else index}")
     for outcome in refused:
         say_refusal(f"{outcome.job.name}: {outcome.refusal}")
-    if done and not finish.as_json:
-        if kept := sum(outcome.kept for outcome in done):
-            typer.echo(f"{kept} of {len(jobs)} kept from an earlier run, with the same input and settings.")
-        typer.echo(f"Written to {done[0].folder if len(jobs) == 1 else index}")
     if refused:
         raise typer.Exit(REFUSED)
     if any(outcome.result["exceeded"] for outcome in done):
         raise typer.Exit(LIMIT_EXCEEDED)
+
+
+@contextmanager
+def _while_read() -> Iterator[None]:
+    """The reader of a pipe may leave early, as `head` does. That is no refusal, and changes no exit code."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _record(outcome: Outcome) -> dict[str, object]:
@@ -78,7 +90,10 @@ def _print_table(outcomes: Sequence[Outcome]) -> None:
     for line in lines:
         table.add_row(*map(Text, line))
     console = Console()
-    Console(width=console.width if console.is_terminal else 1000).print(table)
+    console.width = console.width if console.is_terminal else 1000
+    with console.capture() as drawn:
+        console.print(table)
+    typer.echo(drawn.get(), nl=False)
 
     remarks: dict[str, list[str]] = {}
     for outcome in outcomes:
