@@ -1,15 +1,18 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torchvision.ops import batched_nms
 
 from metrology_kit.networks import Network
 from metrology_kit.training.export import export_onnx
 from pcb_detect.boxes import centres, overlaps
+from pcb_detect.labels.example import Example
 from pcb_detect.merging import merge
 from pcb_detect.model import CPU_WEIGHTS, SHIPPED, WEIGHTS, ModelFacts
 from pcb_detect.pictures import levelled
 from pcb_detect.traces import find_traces
+from pcb_detect.training import photos
 from pcb_detect.training.export import _Traceable
 from pcb_detect.training.network import build_network, load_config, start_from_model
 from pcb_detect.training.patches import Patch, cut
@@ -88,3 +91,13 @@ def test_boxes_follow_their_patch(seed):
     middle = [np.average(axis, weights=weight) + 0.5 for axis in np.indices(weight.shape)[::-1]]
     np.testing.assert_allclose(centres(patch.boxes[0]), middle, atol=0.1)
     assert np.prod(patch.boxes[0, 2:] - patch.boxes[0, :2]) == pytest.approx(weight.sum(), rel=0.02)
+
+
+def test_a_changed_template_is_read_again(tmp_path):
+    board, template = tmp_path / "board.png", tmp_path / "template.png"
+    Image.fromarray(photo(0, 6).image).save(board)
+    examples, stored = [Example(board, np.zeros((0, 4)), (), template)], []
+    for defects in 0, 6:
+        Image.fromarray(photo(0, defects).image).save(template)
+        stored += photos.store(examples, photos.survey(examples, tmp_path), None, 7, tmp_path, pairs=True)
+    assert not np.array_equal(stored[0].image, stored[1].image)

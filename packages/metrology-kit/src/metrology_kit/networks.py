@@ -25,7 +25,7 @@ def has_cuda() -> bool:
 
 
 def two_at_once(run: Callable[[Given], Found], inputs: Iterable[Given]) -> Iterator[Found]:
-    """In order. A second call of a network fills the cores while the first is in its serial parts."""
+    """In order. A network, like OpenCV, has serial parts, and a second call fills the cores meanwhile."""
     with ThreadPoolExecutor(min(cv2.getNumThreads(), 2)) as pool:
         yield from pool.map(run, inputs)
 

@@ -1,16 +1,20 @@
 """Where each pixel of a board lies in a picture of another board of its design."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 from numpy.polynomial.polynomial import polyvander, polyvander2d
 
 from metrology_kit.arrays import Array, Floats
+from metrology_kit.networks import two_at_once
 from pcb_detect.pictures import levelled, resized
 from pcb_detect.view import View
+
+Sample = TypeVar("Sample")
 
 LANDMARK_SIDE = 1000
 LEAST_MATCHES = 12
@@ -94,7 +98,7 @@ def _matched(own: Landmarks, other: Landmarks) -> Floats | None:
 
 
 def _refined(alignment: Alignment, view: View, golden: View) -> Alignment:
-    found = [_shifts(alignment, view, golden, window) for window in sample_windows(view.shape)]
+    found = two_at_once(partial(_shifts, alignment, view, golden), sample_windows(view.shape))
     points, shifts = (np.concatenate(each) for each in zip(*found, strict=True))
     if len(points) < LEAST_MATCHES:
         return alignment
@@ -113,8 +117,8 @@ def _refined(alignment: Alignment, view: View, golden: View) -> Alignment:
 
 def _misfit(alignment: Alignment, view: View, golden: View) -> float:
     """One less the correlation of the two pictures, and more for a far bend, which can match anything a little."""
-    windows, pairs = sample_windows(view.shape), []
-    for window in windows[:: len(windows) // 10 + 1]:
+    pairs = []
+    for window in a_few(sample_windows(view.shape)):
         warped, reached = alignment.warp(golden, window)
         pairs.append(
             np.array([_grey(view.crop(window), view), _grey(warped, golden)])[:, ::2, ::2][:, reached[::2, ::2]]
@@ -131,6 +135,10 @@ def sample_windows(shape: tuple[int, int]) -> list[tuple[slice, slice]]:
     starts = (np.linspace(0, max(length - side, 0), min(-(-length // side), 5)).astype(int) for length in shape)
     tops, lefts = starts
     return [np.s_[top : top + side, left : left + side] for top in tops for left in lefts]
+
+
+def a_few(samples: Sequence[Sample]) -> Sequence[Sample]:
+    return samples[:: len(samples) // 10 + 1]
 
 
 def _shifts(alignment: Alignment, view: View, golden: View, window: tuple[slice, slice]) -> tuple[Floats, Floats]:

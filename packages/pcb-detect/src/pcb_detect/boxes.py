@@ -9,6 +9,11 @@ def areas(boxes: Floats) -> Floats:
     return np.asarray((boxes[..., 2:] - boxes[..., :2]).clip(0).prod(-1))
 
 
+def affine(matrix: Floats, offset: Floats) -> Floats:
+    """For `cv2.warpAffine`, which counts from pixel centres where boxes count from corners."""
+    return np.column_stack([matrix, offset + matrix.sum(1) / 2 - 0.5])
+
+
 def centres(boxes: Floats) -> Floats:
     return np.asarray((boxes[..., :2] + boxes[..., 2:]) / 2)
 

@@ -69,26 +69,29 @@ class Likeness:
         )
 
 
-def difference(own: Floats, other: Floats, traces: Traces, slack_px: float) -> tuple[Floats, Mask]:
-    """How far each pixel lies from the golden one, where 1 is from gap to track; and where neither shows the mask.
-
-    An edge may be misplaced by `slack_px`.
-    """
-    contrast = max(float(np.abs(traces.step).max()), 1.0)
+def difference(own: Floats, other: Floats, traces: Traces, slack_px: float) -> Floats:
+    """How far each pixel lies from the golden one, where 1 is from gap to track. An edge may stray by `slack_px`."""
+    contrast = _contrast(traces)
     lowest, highest = (_spread(other, limit, slack_px) for limit in (cv2.erode, cv2.dilate))
     excess = brightest(cv2.max(own - highest, lowest - own)).clip(0)
     # Bright parts vary in proportion to their brightness.
     track = max(traces.colour) + contrast / 2
-    unit = contrast + 0.8 * (brightest(cv2.min(own, highest)) - track).clip(0)
+    return np.asarray(excess / (contrast + 0.8 * (brightest(cv2.min(own, highest)) - track).clip(0)))
 
-    # Metal, silkscreen and the table are bright in the channel where the mask is dark.
+
+def on_metal(own: Floats, other: Floats, traces: Traces) -> Mask:
+    """Where neither shows the mask. Metal, silkscreen and the table are bright in the channel where it is dark."""
     channel = int(np.argmin(traces.colour))
-    floor = traces.colour[channel] + abs(traces.step[channel]) / 2 + contrast / 2
+    floor = traces.colour[channel] + abs(traces.step[channel]) / 2 + _contrast(traces) / 2
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(0.8 * TRACE_PX) + 1,) * 2)
     metal = [
         cv2.morphologyEx((each[..., channel] > floor).view(np.uint8), cv2.MORPH_CLOSE, disc) for each in (own, other)
     ]
-    return excess / unit, cv2.dilate(metal[0] & metal[1], np.ones((7, 7), np.uint8)) > 0
+    return cv2.dilate(metal[0] & metal[1], np.ones((7, 7), np.uint8)) > 0
+
+
+def _contrast(traces: Traces) -> float:
+    return max(float(np.abs(traces.step).max()), 1.0)
 
 
 def _spread(image: Floats, limit: Callable[..., Array], pixels: float) -> Floats:

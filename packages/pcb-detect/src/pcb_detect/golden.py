@@ -9,11 +9,13 @@ import numpy as np
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats, Mask
-from metrology_kit.tiles import tiles
-from pcb_detect.alignment import Alignment, Landmarks, alignments, sample_windows
+from metrology_kit.networks import two_at_once
+from metrology_kit.tiles import Tile, tiles
+from pcb_detect.alignment import Alignment, Landmarks, a_few, alignments, sample_windows
 from pcb_detect.detections import UNCLASSIFIED, Comparison, Detections
-from pcb_detect.differences import TRACE_PX, Likeness, difference
+from pcb_detect.differences import TRACE_PX, Likeness, difference, on_metal
 from pcb_detect.pairing import paired, paired_traces
+from pcb_detect.traces import Traces
 from pcb_detect.view import View
 
 CHANGED = 0.2, 0.55
@@ -128,37 +130,54 @@ def _window(box: Floats, growth: float = 0.0) -> tuple[slice, slice]:
     return np.s_[top:bottom, left:right]
 
 
+class _Pair(NamedTuple):
+    """One window of both pictures, made alike."""
+
+    own: Floats
+    other: Floats
+    traces: Traces
+    excused: Mask
+    covered: Mask
+
+    @classmethod
+    def of(cls, board: Array, golden: Array, reached: Mask, likeness: Likeness, traces: Traces) -> "_Pair":
+        own, other = likeness.apply(board, golden)
+        covered = cv2.erode(reached.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0) > 0
+        return cls(own, other, traces, on_metal(own, other, traces), covered)
+
+    def amount(self, slack_px: float) -> Array:
+        """As in `_Changes`."""
+        amount = difference(self.own, self.other, self.traces, slack_px) * self.covered
+        least = np.clip(3 * np.percentile(amount[::3, ::3], 90), *CHANGED)
+        return np.where(amount > least, np.minimum(100 * amount, 100), 0)
+
+
 def _changes(view: View, golden: View, alignment: Alignment) -> _Changes:
-    samples = [(view.crop(window), *alignment.warp(golden, window)) for window in sample_windows(view.shape)]
+    def both(window: tuple[slice, slice]) -> tuple[Array, Array, Mask]:
+        return view.crop(window), *alignment.warp(golden, window)
+
+    samples = [both(window) for window in sample_windows(view.shape)]
     likeness = Likeness.of(samples)
-    alike = [(*likeness.apply(own, other), reached) for own, other, reached in samples[:: len(samples) // 10 + 1]]
-    slack_px = _slack(alike, view)
+    slack_px = _slack([_Pair.of(*each, likeness, view.traces) for each in a_few(samples)])
     changes = _Changes(*(np.zeros(view.shape, kind) for kind in (np.uint8, bool, bool, np.uint8)))
-    for tile in tiles(view.shape, side=640, margin=16, multiple=16):
-        warped, reached = alignment.warp(golden, tile.window)
-        pair = *likeness.apply(view.crop(tile.window), warped), reached
-        finest = _counted(*pair, view, SLACKS_PX[0])
-        found = *(finest if slack_px == SLACKS_PX[0] else _counted(*pair, view, slack_px)), finest[0]
+
+    def fill(tile: Tile) -> None:
+        pair = _Pair.of(*both(tile.window), likeness, view.traces)
+        finest = pair.amount(SLACKS_PX[0])
+        found = finest if slack_px == SLACKS_PX[0] else pair.amount(slack_px), pair.excused, pair.covered, finest
         for whole, part in zip(changes, found, strict=True):
             whole[tile.core] = part[tile.own]
+
+    list(two_at_once(fill, tiles(view.shape, side=640, margin=16, multiple=16)))
     np.logical_or(changes.excused, _surroundings(changes), out=changes.excused)
     return changes
 
 
-def _counted(own: Floats, other: Floats, reached: Mask, view: View, slack_px: float) -> tuple[Array, Mask, Mask]:
-    """The first three maps of `_Changes`."""
-    amount, on_metal = difference(own, other, view.traces, slack_px)
-    reached = cv2.erode(reached.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0) > 0
-    least = np.clip(3 * np.percentile((amount * reached)[::3, ::3], 90), *CHANGED)
-    return np.where(reached & (amount > least), np.minimum(100 * amount, 100), 0), on_metal, reached
-
-
-def _slack(alike: Sequence[tuple[Floats, Floats, Mask]], view: View) -> float:
+def _slack(pairs: Sequence[_Pair]) -> float:
     """The least that leaves few slivers along the edges, as etching or a camera's threshold makes them."""
 
     def differing(slack_px: float) -> list[Array]:
-        found = (_counted(*each, view, slack_px) for each in alike)
-        return [((amount > 0) & ~on_metal).view(np.uint8) for amount, on_metal, _ in found]
+        return [((pair.amount(slack_px) > 0) & ~pair.excused).view(np.uint8) for pair in pairs]
 
     defects = [cv2.dilate(each, np.ones((2 * TRACE_PX + 1,) * 2, np.uint8)) for each in differing(SLACKS_PX[-1])]
     for slack_px in SLACKS_PX[:-1]:

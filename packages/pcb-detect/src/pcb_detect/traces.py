@@ -4,7 +4,9 @@ Straight edges are sampled, and each is paired with the nearest edge of the oppo
 Tracks and gaps both count, so it does not matter which is the brighter.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -50,31 +52,34 @@ def find_traces(image: Array) -> Traces | None:
     pyramid = [image]
     while max(pyramid[-1].shape) > FIRST_SIDE and min(pyramid[-1].shape[:2]) > 8 * REACH:
         pyramid.append(halved(pyramid[-1]))
-    found = None
+
+    @cache
+    def measured(level: int) -> Traces | None:
+        if level == len(pyramid):
+            pyramid.append(halved(pyramid[-1]))
+        return _measure(pyramid[level], 2**level)
+
+    found, coarsest = None, (min(image.shape[:2]) // (4 * REACH)).bit_length()
     for level in range(len(pyramid))[:-4:-1]:  # on a large panel, the coarsest level has lost the traces
-        traces = _search(pyramid, level)
+        traces = _search(measured, level, coarsest)
         if traces and traces.straight_share >= LEAST_STRAIGHT_SHARE:
             return traces
         found = found or traces
     return found
 
 
-def _search(pyramid: list[Array], level: int) -> Traces | None:
-    """From this level to the one that measures the width best. The pyramid grows as needed."""
+def _search(measured: Callable[[int], Traces | None], level: int, coarsest: int) -> Traces | None:
+    """From this level of the pyramid to the one that measures the width best."""
     first, found = level, dict[int, Traces | None]()
-    while level >= 0 and level not in found:
-        if level == len(pyramid):
-            if min(pyramid[-1].shape[:2]) < 4 * REACH:
-                break
-            pyramid.append(halved(pyramid[-1]))
-        found[level] = traces = _measure(pyramid[level], 2**level)
+    while 0 <= level <= coarsest and level not in found:
+        found[level] = traces = measured(level)
         if traces is None or traces.width_px > MEASURABLE[1] * 2**level:
             level += 1
         elif traces.width_px < MEASURABLE[0] * 2**level:
             level -= 1
     usable = [(abs(np.log(each.width_px / 2**level / 7.5)), each) for level, each in found.items() if each]
     if first - level >= 2 and level > 0:  # among a panel's many bundles, the finest traces merge at that level
-        both = found[level], _measure(pyramid[level - 1], 2 ** (level - 1))
+        both = found[level], measured(level - 1)
         if all(both):
             return max(filter(None, both), key=lambda each: each.straight_share)
     return min(usable, key=lambda pair: pair[0])[1] if usable else None

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from metrology_kit.arrays import Array, Floats
+from pcb_detect.boxes import affine
 from pcb_detect.pictures import resized
 from pcb_detect.traces import Traces
 
@@ -55,9 +56,7 @@ class View:
 
     def warp(self, matrix: Floats, offset: Floats, size: tuple[int, int]) -> Array:
         """Of this width and height, in which a point x, y lies at `matrix @ point + offset`."""
-        matrix = matrix * self.zoom
-        # OpenCV counts from pixel centres, and boxes from corners.
-        place = np.column_stack([matrix, offset + matrix.sum(1) / 2 - 0.5])
+        place = affine(matrix * self.zoom, offset)
         return np.asarray(
             cv2.warpAffine(self.stored, place, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         )

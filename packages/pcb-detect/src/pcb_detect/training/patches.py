@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from metrology_kit.arrays import Array, Floats
 from metrology_sim.boards import Board, Exposure, overprint, plant_defects, recolour, render_board
-from pcb_detect.boxes import areas, centres
+from pcb_detect.boxes import affine, areas, centres
 from pcb_detect.pictures import NEUTRAL, levelled
 from pcb_detect.training.photos import STORED, Photo
 
@@ -67,10 +67,8 @@ def cut(
         share = areas(inside) / areas(boxes)
         if not ((share > HIDDEN) & (share < SHOWN)).any():
             break
-    # OpenCV counts from pixel centres, and boxes from corners.
-    warp = np.column_stack([matrix, offset + matrix.sum(1) / 2 - 0.5])
     beyond = rng.choice([0.15, 1, 2]) * source.shades[1].max() * np.ones(3)
-    image = cv2.warpAffine(source.image, warp, shape[::-1], borderValue=beyond.tolist())
+    image = cv2.warpAffine(source.image, affine(matrix, offset), shape[::-1], borderValue=beyond.tolist())
     for left, top, right, bottom in inside[(share > HIDDEN) & (share < SHOWN)].round().astype(int):
         image[top:bottom, left:right] = source.shades.mean(0)
     shown = np.flatnonzero(share >= SHOWN)

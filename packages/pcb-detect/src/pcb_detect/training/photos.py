@@ -91,7 +91,8 @@ def store(
             raise MetrologyError(f"{example.image} shows no copper pattern; take it out of the data set")
         width = (camera or traces).width_px
         scale = STORED * working_scale(displayed_size(example.image), width, trace_px, fixed=camera is not None)
-        file, points = (_cached(cache, example, f"{what} {scale}" + " paired" * pairs) for what in ("image", "busy"))
+        sources = [example.image, example.golden] if pairs and example.golden else [example.image]
+        file, points = (_cached(cache, sources, f"{what} {scale}" + " paired" * pairs) for what in ("image", "busy"))
         if not points.exists():
             image = resized(as_rgb(example.image), scale)
             _save(file, _with_template(image, example, traces, scale) if pairs else image)
@@ -110,9 +111,8 @@ def _with_template(image: Array, example: Example, traces: Traces, scale: float)
     return paired(image, resized(golden, scale), traces, find_traces(golden) or traces)
 
 
-def _cached(cache: Path, example: Example, what: str) -> Path:
-    status = example.image.stat()
-    key = repr((example.image.resolve(), status.st_size, status.st_mtime_ns, what))
+def _cached(cache: Path, sources: Sequence[Path], what: str) -> Path:
+    key = repr(([(each.resolve(), each.stat().st_size, each.stat().st_mtime_ns) for each in sources], what))
     return cache / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npy"
 
 
@@ -123,7 +123,7 @@ def _save(path: Path, values: Array) -> None:
 
 
 def _traces(cache: Path, example: Example) -> Traces | None:
-    path = _cached(cache, example, "traces")
+    path = _cached(cache, [example.image], "traces")
     if not path.exists():
         traces = find_traces(as_rgb(example.image))
         _save(path, np.hstack(astuple(traces)) if traces else np.zeros(0))
