@@ -1,7 +1,9 @@
 """Peak memory of a fresh process that holds one input and runs one method on it."""
 
+import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -24,9 +26,13 @@ class Program:
     """A method that is a command line."""
 
     words: Callable[[Any], list[str | Path]]
+    empty: tuple[str, ...] = ()
+    """Variables that are to name an empty folder."""
 
     def __call__(self, given: object) -> None:
-        subprocess.run(self.words(given), check=True, capture_output=True)
+        with tempfile.TemporaryDirectory() as folder:
+            environment = os.environ | dict.fromkeys(self.empty, folder)
+            subprocess.run(self.words(given), check=True, capture_output=True, env=environment)
 
 
 def peak_bytes(method: Method[Any, Any], given: object, entry: tuple[str, str, Effort, int]) -> int | None:

@@ -49,6 +49,8 @@ class Method(Generic[Given, Found]):
     """Modules that it imports, or the folders of those that are installed apart."""
     model: Path | None = None
     """The folder of its network, if it has one."""
+    once: bool = False
+    """It takes many seconds, so a race times one call, with no warm-up."""
 
     @property
     def recorded(self) -> bool:

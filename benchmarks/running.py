@@ -2,8 +2,10 @@
 
 import runpy
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from time import monotonic
 from typing import Any, TypeVar
 
 import typer
@@ -34,20 +36,21 @@ class Choice:
 
 def run_suite(suite: Suite, effort: Effort, folder: Path, choice: Choice, journal: Journal) -> Results:
     """What is not chosen keeps the rows that `folder` holds. A network that is not at hand keeps its committed ones."""
+    scored, timed = list[Scored](), list[Timed]()
+    for trial in (trial for trial in suite.trials if choice.has_table(trial.title) and trial.count(effort)):
+        with _announced(suite, trial.title):
+            methods = [method for method in trial.methods if choice.has_method(method.name)]
+            scored += run_trial(replace(trial, methods=methods), effort, journal)
+            figures.draw_gallery(suite, trial, folder if folder != COMMITTED else figures.DOCS)
+    for race in suite.races if choice.methods is None else ():
+        if choice.has_table(race.title) and not (race.slow and effort == "quick"):
+            with _announced(suite, race.title):
+                timed += run_race(suite, race, effort, journal)
+
+    # Read only now, since a run of other tables may have ended meanwhile.
     committed, earlier = (Results.load(each / f"{suite.name}.json") for each in (COMMITTED, folder))
     if choice == Choice() or earlier.effort != effort:
         earlier = replace(earlier, scored=[], timed=[])
-    scored, timed = list[Scored](), list[Timed]()
-    for trial in (trial for trial in suite.trials if choice.has_table(trial.title) and trial.count(effort)):
-        typer.echo(f"{suite.name}: {trial.title}", err=True)
-        methods = [method for method in trial.methods if choice.has_method(method.name)]
-        scored += run_trial(replace(trial, methods=methods), effort, journal)
-        figures.draw_gallery(suite, trial, folder if folder != COMMITTED else figures.DOCS)
-    for race in suite.races if choice.methods is None else ():
-        if choice.has_table(race.title) and not (race.slow and effort == "quick"):
-            typer.echo(f"{suite.name}: {race.title}", err=True)
-            timed += run_race(suite, race, effort, journal)
-
     recorded = {method.name for method in methods_of(suite) if method.recorded}
     folders = {network_name(method.model): method.model for method in methods_of(suite) if method.model}
     networks = {each.name: each for each in committed.networks if each.name in folders}
@@ -76,6 +79,14 @@ def with_added(suite: Suite, file: Path) -> Suite:
         for trial in suite.trials
     ]
     return replace(suite, trials=trials)
+
+
+@contextmanager
+def _announced(suite: Suite, title: str) -> Iterator[None]:
+    typer.echo(f"{suite.name}: {title}", err=True)
+    start = monotonic()
+    yield
+    typer.echo(f"  took {monotonic() - start:.0f} s", err=True)
 
 
 def _merged(earlier: Iterable[Row], fresh: Iterable[Row], recorded: Iterable[Row]) -> list[Row]:

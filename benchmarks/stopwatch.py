@@ -9,9 +9,9 @@ from typing import Any
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
 
-from benchmarks.memory import Program
+from benchmarks.memory import Program, peak_bytes
 from benchmarks.parts import Scene, Unavailable
-from benchmarks.timing import VARIABLE, entries
+from benchmarks.timing import VARIABLE, Entry, entries
 
 SUITE, TITLE, EFFORT = json.loads(os.environ[VARIABLE])
 ENTRIES = entries(SUITE, TITLE, EFFORT)
@@ -31,15 +31,20 @@ def test_time(benchmark: BenchmarkFixture, index: int) -> None:
         given = _given(entry.scene)
     except Unavailable as reason:
         pytest.skip(str(reason))
-    rounds = 1
-    if not (isinstance(entry.method.run, Program) and entry.scene is not entry.heat.scene):  # else it has just run
-        for _ in range(2):  # the first call may compile; one that is slow for its own sake is not repeated
-            start = perf_counter()
-            entry.method.run(given)
-            warm_up = perf_counter() - start
-            if warm_up > 1 and (
-                entry.method.needs or entry.scene is entry.heat.larger or isinstance(entry.method.run, Program)
-            ):
-                break
-        rounds = max(min(int(SECONDS / warm_up), 200), 3 if EFFORT == "full" and warm_up < 2 else 1)
-    benchmark.pedantic(entry.method.run, (given,), rounds=rounds)  # type: ignore[no-untyped-call]
+    benchmark.pedantic(entry.method.run, (given,), rounds=_warm_up(entry, given))  # type: ignore[no-untyped-call]
+    if entry.weighed:
+        benchmark.extra_info["peak_bytes"] = peak_bytes(entry.method, given, (SUITE, TITLE, EFFORT, index))
+
+
+def _warm_up(entry: Entry, given: object) -> int:
+    """Returns how many calls to time."""
+    ran_before = entry.scene is not entry.heat.scene
+    if entry.method.once or (ran_before and EFFORT != "full" and isinstance(entry.method.run, Program)):
+        return 1
+    for _ in range(2):  # the first call may compile; one that is slow for its own sake is not repeated
+        start = perf_counter()
+        entry.method.run(given)
+        seconds = perf_counter() - start
+        if seconds > 1 and (entry.method.needs or ran_before):
+            break
+    return max(min(int(SECONDS / seconds), 200), 3 if EFFORT == "full" and seconds < 4 else 1)

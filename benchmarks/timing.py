@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.journal import Journal
-from benchmarks.memory import peak_bytes
 from benchmarks.parts import ROOT, Effort, Heat, Method, Race, Scene, Suite, Unavailable
 from benchmarks.records import Timed
 from benchmarks.suites import load_suite
@@ -23,6 +22,7 @@ class Entry(NamedTuple):
     scene: Scene[Any, Any]
     method: Method[Any, Any]
     heat: Heat[Any]
+    weighed: bool
 
 
 def entries(suite: str, title: str, effort: Effort) -> list[Entry]:
@@ -30,10 +30,9 @@ def entries(suite: str, title: str, effort: Effort) -> list[Entry]:
     race = next(race for race in load_suite(suite).races if race.title == title)
     found = []
     for heat in race.heats:
-        found += [Entry(heat.scene, method, heat) for method in heat.methods[: 2 if effort == "quick" else None]]
-        found += [
-            Entry(size, heat.methods[0], heat) for size in (heat.smaller, heat.larger) if size and effort != "quick"
-        ]
+        methods, sizes = (heat.methods[:2], ()) if effort == "quick" else (heat.methods, (heat.smaller, heat.larger))
+        found += [Entry(heat.scene, method, heat, race.weighed) for method in methods]
+        found += [Entry(size, heat.methods[0], heat, size is heat.larger) for size in sizes if size]
     return found
 
 
@@ -54,7 +53,7 @@ def _timed(suite: str, race: Race, effort: Effort) -> Iterator[Timed]:
             check=True,
         )
         report = json.loads(stored.read_bytes() or b'{"benchmarks": []}')
-    times, ours = {each["params"]["index"]: each["stats"] for each in report["benchmarks"]}, None
+    times, ours = {each["params"]["index"]: each["stats"] | each["extra_info"] for each in report["benchmarks"]}, None
     for index, entry in enumerate(entries(suite, race.title, effort)):
         names, stats = (race.title, entry.scene.name, entry.method.name), times.get(index)
         if (entry.scene, entry.method) == (entry.heat.scene, entry.heat.methods[0]):
@@ -62,10 +61,9 @@ def _timed(suite: str, race: Race, effort: Effort) -> Iterator[Timed]:
         if not stats:
             yield Timed(*names, skipped=why_skipped(entry))
             continue
-        weighed = entry.scene is entry.heat.larger or (race.weighed and effort != "quick")
-        peak = peak_bytes(entry.method, entry.scene.case(0)[0], (suite, race.title, effort, index)) if weighed else None
         median, least = (float(f"{stats[key]:.4g}") for key in ("median", "min"))
-        yield Timed(*names, median, least, stats["rounds"], peak, ratio=ours and float(f"{median / ours:.4g}"))
+        ratio = ours and float(f"{median / ours:.4g}")
+        yield Timed(*names, median, least, stats["rounds"], stats.get("peak_bytes"), ratio=ratio)
 
 
 def why_skipped(entry: Entry) -> str | None:

@@ -136,7 +136,7 @@ def _silenced() -> Iterator[None]:
 SCIKIT_IMAGE = Method("scikit-image", scikit_image, ("skimage",))
 OPENCV = Method("OpenCV", _opencv, (opencv_peer.FOLDER,))
 WHIRLWIND = Method("whirlwind", _whirlwind, ("whirlwind",))
-SNAPHU = Method("SNAPHU", _snaphu, ("snaphu",))
+SNAPHU = Method("SNAPHU", _snaphu, ("snaphu",), once=True)
 MEDIAN_FILTERED = Method("median filter + scikit-image", _median_filtered, ("skimage",))
 FOURIER_FILTERED = Method("windowed Fourier filter + psi-core", _fourier_filtered)
 FLOW_DENOISED = Method("psi-core + denoising, no network", _flow_denoised)

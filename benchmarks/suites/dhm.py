@@ -273,7 +273,10 @@ SUITE = Suite(
                 ),
                 Heat(
                     _crowded("a first frame"),
-                    [Method("dhm-unwrap", _reconstruct), Method("pyDHM + scikit-image", _pydhm, ("pyDHM", "skimage"))],
+                    [
+                        Method("dhm-unwrap", _reconstruct),
+                        Method("pyDHM + scikit-image", _pydhm, ("pyDHM", "skimage"), once=True),
+                    ],
                 ),
             ],
         ),

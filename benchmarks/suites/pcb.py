@@ -273,8 +273,9 @@ SUITE = Suite(
         ),
         Trial(
             "Other detectors",
-            "On the same reconstructed sets, and through the same tiles. " + EQUAL_COMPUTE + " Those five share our "
-            "mosaics, and run in MMDetection. SSD and YOLOv3 have our ImageNet backbone. Plain Cascade R-CNN has a "
+            "On the same reconstructed sets, and through the same tiles and second look. "
+            f"{EQUAL_COMPUTE} Those five share our mosaics, and run in MMDetection. SSD and YOLOv3 have our ImageNet "
+            "backbone. Plain Cascade R-CNN has a "
             "narrowed VGG-16 with no pretrained start, and no FPN. `paper` is the published network and schedule, "
             "cut to half an hour on one core, which is under 1% of its steps. It shows only that the network learns, "
             "and it takes no second look.",
