@@ -11,7 +11,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from benchmarks.parts import Effort, Method
+from benchmarks.parts import Effort
 
 WATCHER = """
 import resource, subprocess, sys
@@ -34,16 +34,21 @@ class Program:
             environment = os.environ | dict.fromkeys(self.empty, folder)
             subprocess.run(self.words(given), check=True, capture_output=True, env=environment)
 
+    def peak_bytes(self, given: object) -> int | None:
+        """Run it, and watch. None where the system is not Linux."""
+        if sys.platform != "linux":
+            self(given)
+            return None
+        return 1024 * int(subprocess.check_output([sys.executable, "-S", "-c", WATCHER, *self.words(given)]))
 
-def peak_bytes(method: Method[Any, Any], given: object, entry: tuple[str, str, Effort, int]) -> int | None:
+
+def peak_bytes(given: object, entry: tuple[str, str, Effort, int]) -> int | None:
     """Resident bytes, with Python, the libraries and the input. None where the system is not Linux.
 
     A fresh process finds the method by its `entry`: suite, race, effort and number.
     """
     if sys.platform != "linux":
         return None
-    if isinstance(method.run, Program):
-        return 1024 * int(subprocess.check_output([sys.executable, "-c", WATCHER, *method.run.words(given)]))
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_peak, *entry, given).result()
 

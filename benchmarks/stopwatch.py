@@ -31,20 +31,22 @@ def test_time(benchmark: BenchmarkFixture, index: int) -> None:
         given = _given(entry.scene)
     except Unavailable as reason:
         pytest.skip(str(reason))
-    benchmark.pedantic(entry.method.run, (given,), rounds=_warm_up(entry, given))  # type: ignore[no-untyped-call]
+    run, rounds = entry.method.run, _warm_up(entry, given)
+    watched = run.peak_bytes if entry.weighed and isinstance(run, Program) else None
+    found = benchmark.pedantic(watched or run, (given,), rounds=rounds)  # type: ignore[no-untyped-call]
     if entry.weighed:
-        benchmark.extra_info["peak_bytes"] = peak_bytes(entry.method, given, (SUITE, TITLE, EFFORT, index))
+        benchmark.extra_info["peak_bytes"] = found if watched else peak_bytes(given, (SUITE, TITLE, EFFORT, index))
 
 
 def _warm_up(entry: Entry, given: object) -> int:
     """Returns how many calls to time."""
-    ran_before = entry.scene is not entry.heat.scene
-    if entry.method.once or (ran_before and EFFORT != "full" and isinstance(entry.method.run, Program)):
+    program, ran_before = isinstance(entry.method.run, Program), entry.scene is not entry.heat.scene
+    if entry.method.once or (program and ran_before):
         return 1
     for _ in range(2):  # the first call may compile; one that is slow for its own sake is not repeated
         start = perf_counter()
         entry.method.run(given)
         seconds = perf_counter() - start
-        if seconds > 1 and (entry.method.needs or ran_before):
+        if seconds > 1 and (entry.method.needs or ran_before or program):
             break
-    return max(min(int(SECONDS / seconds), 200), 3 if EFFORT == "full" and seconds < 4 else 1)
+    return max(min(int(SECONDS / seconds), 200), 3 if EFFORT == "full" and seconds < 2 else 1)

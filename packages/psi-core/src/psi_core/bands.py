@@ -37,6 +37,6 @@ def cached_rows(shape: tuple[int, ...]) -> int:
 
 def banded(compute: Callable[[slice], Array], shape: tuple[int, ...], dtype: type = np.float32) -> Array:
     """A map whose rows `compute` gives, a few at a time."""
-    whole = np.empty(shape, dtype)
+    whole: Array = np.empty(shape, dtype)
     over_bands(lambda band: np.copyto(whole[band], compute(band), "unsafe"), shape, cached_rows(shape))
     return whole

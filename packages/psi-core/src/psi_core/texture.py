@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from metrology_kit.arrays import Floats
+from metrology_kit.arrays import Array, Floats
 from psi_core.bands import banded, cached_rows, over_bands
 from psi_core.surface import Surface
 
@@ -43,7 +43,7 @@ def slope(surface: Surface) -> Slope:
         x[band], y[band] = framed[1:-1, 2:] - framed[1:-1, :-2] + gaps, framed[:-2, 1:-1] - framed[2:, 1:-1] + gaps
         squared = x[band] ** 2 + y[band] ** 2
         known = np.isfinite(squared)
-        return squared[known].sum(), np.count_nonzero(known)
+        return squared[known].sum(), int(np.count_nonzero(known))
 
     total, count = np.sum(over_bands(fill, x.shape, cached_rows(x.shape)), 0)
     return Slope(x, y, float(np.sqrt(total / count)) if count else None, "urad" if pixel_mm else "nm/px")
@@ -57,7 +57,7 @@ def psd(surface: Surface) -> Spectrum:
     rings, pitch = max(min(shape), 4), surface.raw.pixel_mm or 1.0
     down, across = (rings * fft.fftfreq(shape[0])[:, None]) ** 2, (rings * fft.rfftfreq(shape[1])) ** 2
 
-    def ring_sums(band: slice) -> list[Floats]:
+    def ring_sums(band: slice) -> list[Array]:
         ring = np.rint(np.sqrt(down[band] + across)).astype(int)
         mirrored = np.broadcast_to(np.where(across == 0, 1.0, 2.0), ring.shape)
         parts = mirrored * np.abs(spectrum[band]) ** 2, mirrored
