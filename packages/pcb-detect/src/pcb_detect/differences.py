@@ -87,7 +87,7 @@ def on_metal(own: Floats, other: Floats, traces: Traces) -> Mask:
     metal = [
         cv2.morphologyEx((each[..., channel] > floor).view(np.uint8), cv2.MORPH_CLOSE, disc) for each in (own, other)
     ]
-    return np.greater(cv2.dilate(metal[0] & metal[1], np.ones((7, 7), np.uint8)), 0)
+    return np.asarray(cv2.dilate(metal[0] & metal[1], np.ones((7, 7), np.uint8)) > 0)
 
 
 def _contrast(traces: Traces) -> float:
