@@ -13,7 +13,7 @@ from benchmarks.records import Results
 from metrology_kit import MetrologyError
 
 DOCS = ROOT / "docs"
-PER_LINE = 6
+PER_LINE, WIDTH = 6, 12
 
 
 def address(suite: Suite, trial: Trial[Any, Any, Any], kind: str) -> str:
@@ -60,8 +60,9 @@ def draw_gallery(suite: Suite, trial: Trial[Any, Any, Any], folder: Path) -> Non
         except Unavailable:
             if target.exists():
                 return
-    lines, columns = len(outputs) // PER_LINE + 1, min(len(outputs) + 1, PER_LINE)
-    figure = Figure((2.1 * columns, 2.4 * lines), layout="constrained")
+    lines = len(outputs) // PER_LINE + 1
+    columns = len(outputs) // lines + 1
+    figure = Figure((WIDTH, (WIDTH / columns + 0.3) * lines), layout="compressed")
     for number, (name, found) in enumerate({"Input": None, **outputs}.items(), 1):
         axes = figure.add_subplot(lines, columns, number, xticks=[], yticks=[])
         axes.set_title(textwrap.fill(name.replace("`", ""), 26), fontsize=8)
@@ -74,4 +75,4 @@ def draw_gallery(suite: Suite, trial: Trial[Any, Any, Any], folder: Path) -> Non
 
 def _save(figure: Figure, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=90)
+    figure.savefig(path, dpi=90, bbox_inches="tight")

@@ -137,7 +137,7 @@ def _show(axes: Axes, shots: Shots, boxes: Floats | None) -> None:
     shot = next(shots())
     axes.imshow(shot.image)
     for box in shot.boxes if boxes is None else boxes:
-        axes.plot(box[[0, 2, 2, 0, 0]], box[[1, 1, 3, 3, 1]], color="yellow", linewidth=0.9)
+        axes.plot(box[[0, 2, 2, 0, 0]], box[[1, 1, 3, 3, 1]], color="red", linewidth=1, scalex=False, scaley=False)
 
 
 def _figure(name: str, pick: Callable[[Scores], float | None]) -> Score[Inspected, None]:
