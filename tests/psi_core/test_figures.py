@@ -6,7 +6,7 @@ from prysm import polynomials
 
 from metrology_kit import MetrologyError
 from metrology_sim.grid import unit_coordinates
-from psi_core import HeightMap, Pupil, analyze, psd, slope, zernike
+from psi_core import HeightMap, Pupil, analyze, bands, psd, slope, zernike
 from tests.mirrors import disc_map
 
 
@@ -96,6 +96,17 @@ def test_the_spectrum_finds_a_ripple_and_keeps_its_variance():
     found = psd(analyze(HeightMap(heights, pixel_mm=0.05)))
     assert found.frequency[found.density.argmax()] == pytest.approx(2, abs=0.05)
     assert np.trapezoid(2 * np.pi * found.frequency * found.density, found.frequency) == pytest.approx(2, rel=0.05)
+
+
+def test_slope_and_spectrum_have_no_seams_between_bands(monkeypatch, rng):
+    heights, _ = disc_map({(2, 2): 40})
+    surface = analyze(heights + rng.normal(0, 1, heights.shape))
+    found = []
+    for pixels in 1, 10**9:
+        monkeypatch.setattr(bands, "CACHED_PIXELS", pixels)
+        found.append([slope(surface).x, slope(surface).y, slope(surface).rms, psd(surface).density])
+    for by_rows, whole in zip(*found, strict=True):
+        np.testing.assert_allclose(by_rows, whole, rtol=1e-5)
 
 
 @pytest.mark.parametrize("spelling", ["Z1-Z4", "piston, Tilt, defocus", [1, 2, 3, "z4"]])

@@ -8,7 +8,7 @@ from metrology_kit import MetrologyError
 from metrology_sim import masks, noise, surfaces
 from psi_core import bands, unwrap
 from psi_core.learned.scores import wrong_percent
-from psi_core.unwrapping import METHODS
+from psi_core.unwrapping import METHODS, poisson
 from psi_core.unwrapping.flow import cancel_residues
 from psi_core.unwrapping.gaps import cells_touching
 from psi_core.unwrapping.jumps import charges, shortest_jumps
@@ -71,6 +71,29 @@ def test_any_interval_and_layout(start, dtype, rng):
 def test_noise_moves_no_region(spoil, most_wrong, rng):
     truth = surfaces.terrain((256, 256), rng, max_knots=12)
     assert wrong_percent(unwrap(spoil(truth, rng)), truth) < most_wrong
+
+
+@every_method
+def test_bands_leave_no_seams(method, monkeypatch, rng):
+    wrapped = noise.gaussian(surfaces.terrain((90, 70), rng, max_knots=5), rng, snr_db=2)
+    whole = unwrap(wrapped, method=method)
+    monkeypatch.setattr(bands, "CACHED_PIXELS", 1)
+    np.testing.assert_allclose(unwrap(wrapped, method=method), whole, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["dct", "tie"])
+def test_widening_to_a_quick_size_costs_no_accuracy(method, monkeypatch, rng):
+    truths = [surfaces.terrain((131, 101), rng, max_knots=6) for _ in range(10)]
+    maps = [noise.gaussian(truth, rng, snr_db=4) for truth in truths]
+
+    def wrong():
+        return np.mean(
+            [wrong_percent(unwrap(each, method=method), truth) for each, truth in zip(maps, truths, strict=True)]
+        )
+
+    widened = wrong()
+    monkeypatch.setattr(poisson, "_widened", lambda values: values)
+    assert widened == pytest.approx(wrong(), abs=0.1)
 
 
 def test_a_cut_follows_a_cliff():

@@ -16,18 +16,21 @@ THREADED_PIXELS = 2**21
 CACHED_PIXELS = 2**16
 
 
+def bands(rows: int, height: int) -> list[slice]:
+    return [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
+
+
 def over_bands(
     work: Callable[[slice], Result], shape: tuple[int, ...], height: int | None = None, *, heavy: bool = False
 ) -> list[Result]:
     """Call `work` with each band's rows. OpenCV's thread count, which a batch lowers, is the limit."""
     rows, columns = shape[-2:]
     threads = cv2.getNumThreads() if rows * columns > THREADED_PIXELS / (8 if heavy else 1) else 1
-    height = height or -(-rows // threads)
-    bands = [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
+    parts = bands(rows, height or -(-rows // threads))
     if threads == 1:
-        return [work(band) for band in bands]
+        return [work(band) for band in parts]
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, bands))
+        return list(pool.map(work, parts))
 
 
 def cached_rows(shape: tuple[int, ...]) -> int:

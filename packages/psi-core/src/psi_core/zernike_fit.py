@@ -13,6 +13,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from metrology_kit.arrays import Floats, Mask
 from psi_core import zernike
+from psi_core.bands import bands
 from psi_core.pupil import Pupil
 from psi_core.zernike import Term
 
@@ -49,8 +50,7 @@ class ZernikeFit:
 
     def bands(self) -> list[slice]:
         """The window's rows, in pieces that stay in the processor's cache."""
-        height = 2**15 // self.values.shape[1] + 8
-        return [slice(top, top + height) for top in range(0, len(self.values), height)]
+        return bands(len(self.values), 2**15 // self.values.shape[1] + 8)
 
     def _products(self, moments: Floats) -> Floats:
         """Sums of basis function times basis function, from T_i T_j = (T_(i+j) + T_|i-j|) / 2."""

@@ -21,7 +21,7 @@ from psi_core.unwrapping.auto import route
 from psi_core.unwrapping.branch_cuts import unwrap_branch_cuts
 from psi_core.unwrapping.gaps import cells_touching, closed
 from psi_core.unwrapping.integrate import integrate
-from psi_core.unwrapping.jumps import ACROSS, DOWN, TAU, charges, shortest_jumps
+from psi_core.unwrapping.jumps import ACROSS, DOWN, charges, nearest_congruent, shortest_jumps
 from psi_core.unwrapping.prices import price_expected_steps
 
 CARRIED = 0.6
@@ -50,7 +50,8 @@ def unwrap_guided(network: Network, wrapped: Floats, valid: Mask, *, denoise: bo
     noisy = _noisy(wrapped, valid, slopes)
     estimate = integrate_slopes(wrapped, measured, domain, slopes, noisy)
     del slopes
-    unwrapped = _rounded(wrapped, estimate, valid)
+    unwrapped = nearest_congruent(wrapped, estimate)
+    unwrapped[~valid] = np.nan
     if denoise:
         if not noisy[valid].all():
             np.copyto(estimate, despeckled(estimate, domain), where=~noisy)
@@ -108,16 +109,6 @@ def _only_close_pairs(jumps: Array, valid: Mask) -> bool:
         ground[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3].any()
         for row, column in zip(rows[unpaired], columns[unpaired], strict=True)
     )
-
-
-@kernel
-def _rounded(wrapped: Floats, estimate: Floats, valid: Mask) -> Floats:
-    unwrapped = np.empty(wrapped.shape)
-    for r in range(len(wrapped)):
-        for c in range(wrapped.shape[1]):
-            cycles = np.rint((estimate[r, c] - wrapped[r, c]) * (1 / TAU))
-            unwrapped[r, c] = wrapped[r, c] + TAU * cycles if valid[r, c] else np.nan
-    return unwrapped
 
 
 @kernel

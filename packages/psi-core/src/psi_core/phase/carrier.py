@@ -94,8 +94,7 @@ def _local_fit(frame: Array, wrapped: Floats, valid: Mask, pupil: Pupil, period:
     narrow, wide, widest = (local_mean(weight, factor * sigma) for factor in (1, 3, 4))
     background = widest(picture)
     modulation = np.sqrt(2 * np.abs(widest((picture - background) ** 2)))
-    for number in range(rounds):
-        fit = ZernikeFit(whole, pupil, margin=margin) if number else fit
+    for _ in range(rounds):
         figure = fit.draw(fit.fitted(zernike.terms()))
         smooth = figure + narrow(np.where(fit.valid, fit.values - figure, 0))
         angle = (smooth - TAU * np.rint(smooth / TAU)).astype(np.float32)
@@ -107,4 +106,5 @@ def _local_fit(frame: Array, wrapped: Floats, valid: Mask, pupil: Pupil, period:
             background += wide(picture - background - fringe)
         modulation, phase = wide(np.abs(field)), smooth + (shift := angles(field))
         whole[fit.window] = np.where(fit.valid, phase, np.nan)
+        fit = ZernikeFit(whole, pupil, margin=margin)
     return LocalFit(fit.window, phase, background, modulation * np.cos(angle + shift))

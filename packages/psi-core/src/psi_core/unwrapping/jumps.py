@@ -15,9 +15,14 @@ ACROSS, DOWN = 0, 1
 TAU = 2 * np.pi
 
 
+@kernel
 def nearest_congruent(wrapped: Floats, estimate: Floats) -> Floats:
-    """`wrapped` plus the multiples of 2 pi that bring it nearest to `estimate`."""
-    return np.asarray(wrapped + TAU * np.rint(np.subtract(estimate, wrapped, dtype=np.float64) / TAU))
+    """`wrapped` plus the multiples of 2 pi that bring it nearest to `estimate`, a map of the same shape."""
+    unwrapped = np.empty(wrapped.shape)
+    for r in range(len(wrapped)):
+        for c in range(wrapped.shape[1]):
+            unwrapped[r, c] = wrapped[r, c] + TAU * np.rint((np.float64(estimate[r, c]) - wrapped[r, c]) * (1 / TAU))
+    return unwrapped
 
 
 def shortest_jumps(phase: Floats) -> Array:

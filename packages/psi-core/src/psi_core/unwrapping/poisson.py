@@ -7,7 +7,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.compiled import kernel
-from psi_core.bands import THREADED_PIXELS, banded, cached_rows, over_bands
+from psi_core.bands import THREADED_PIXELS, banded, bands, cached_rows, over_bands
 from psi_core.unwrapping.gaps import extend
 from psi_core.unwrapping.islands import bridge_islands
 from psi_core.unwrapping.jumps import TAU, nearest_congruent
@@ -17,11 +17,13 @@ TIE_ROUNDS = 10
 
 def unwrap_least_squares(phase: Floats, valid: Mask, weight: Floats | None) -> Floats:
     weight = None if weight is None else _widened(weight)
-    return congruent(phase, valid, _least_squares(_widened(phase), _widened(valid), weight))
+    estimate = _least_squares(_widened(phase), _widened(valid), weight)
+    return congruent(phase, valid, estimate[: len(phase), : phase.shape[1]])
 
 
 def unwrap_tie(phase: Floats, valid: Mask, _: Floats | None) -> Floats:
-    return congruent(phase, valid, _transported(_widened(extend(phase, valid))))
+    estimate = _transported(_widened(extend(phase, valid)))
+    return congruent(phase, valid, estimate[: len(phase), : phase.shape[1]])
 
 
 def _widened(values: Array) -> Array:
@@ -67,22 +69,23 @@ def _transported(phase: Floats) -> Floats:
     """Solve the transport-of-intensity equation for exp(i phase), and again for what each solution leaves."""
     eigenvalues = [(np.pi * np.arange(n) / n) ** 2 for n in phase.shape]
     estimate = np.zeros(phase.shape, np.float32)
-
-    def curvature(wave: np.ufunc) -> Floats:
-        return _scaled(banded(lambda band: wave(left(band)), phase.shape), eigenvalues, np.multiply)
-
-    def left(band: slice) -> Floats:
-        return np.subtract(phase[band], estimate[band], dtype=np.float32)
-
-    def source(sine: Floats, cosine: Floats) -> Floats:
-        return banded(lambda band: np.cos(left(band)) * sine[band] - np.sin(left(band)) * cosine[band], phase.shape)
-
     for _ in range(TIE_ROUNDS):
-        update = _scaled(source(curvature(np.sin), curvature(np.cos)), eigenvalues)
+        update = _scaled(_source(phase, estimate, eigenvalues), eigenvalues)
         estimate += update
         if np.ptp(update) < 0.1:
             break
     return estimate
+
+
+def _source(phase: Floats, estimate: Floats, eigenvalues: list[Floats]) -> Floats:
+    """Minus the Laplacian of the phase that `estimate` leaves, from those of its sine and cosine."""
+
+    def wave(part: np.ufunc) -> Floats:
+        return banded(lambda band: part(np.subtract(phase[band], estimate[band], dtype=np.float32)), phase.shape)
+
+    sine, cosine = wave(np.sin), wave(np.cos)
+    of_sine, of_cosine = (_scaled(each.copy(), eigenvalues, np.multiply) for each in (sine, cosine))
+    return banded(lambda band: cosine[band] * of_sine[band] - sine[band] * of_cosine[band], phase.shape)
 
 
 def _scaled(values: Floats, eigenvalues: list[Floats], how: np.ufunc = np.divide) -> Floats:
@@ -101,9 +104,8 @@ def _scaled(values: Floats, eigenvalues: list[Floats], how: np.ufunc = np.divide
 def congruent(phase: Floats, valid: Mask, estimate: Floats) -> Floats:
     """Give each island's estimate the constant that it lacks, and round it to whole cycles of `phase`."""
     count, islands = cv2.connectedComponents(valid.view(np.uint8), connectivity=4)
-    estimate, sums = estimate[: len(phase), : phase.shape[1]], np.zeros((2, count))
-    for top in range(0, len(phase), rows := cached_rows(phase.shape)):
-        band = slice(top, top + rows)
+    sums = np.zeros((2, count))
+    for band in bands(len(phase), cached_rows(phase.shape)):
         lag = np.where(valid[band], phase[band] - estimate[band], 0).astype(np.float32)
         _add_up(islands[band].ravel(), np.sin(lag).ravel(), np.cos(lag).ravel(), sums)
     constants = np.append(np.nan, np.arctan2(*sums)[1:])
