@@ -35,10 +35,11 @@ class Volume:
         """The voxels nearest to (..., 3) points: their values, NaN beyond the volume, and their centres."""
         index = np.rint(points / self.pitch).astype(np.int64)
         held = np.clip(index, 0, self.size - 1)
-        values = self._read(held)
+        values = self.read(held)
         return np.where((index == held).all(-1) & np.isfinite(values), values, np.nan), index * self.pitch
 
-    def _read(self, index: Array) -> Floats:
+    def read(self, index: Array) -> Floats:
+        """The values at (..., 3) voxel indices x, y, z, all within the volume."""
         return np.asarray(self.values[index[..., 2], index[..., 1], index[..., 0]], np.float64)
 
 

@@ -117,8 +117,9 @@ def _gather(volume: Volume, surface: Surface, centres: Floats, cell: float, reac
     voxels = np.ravel_multi_index(tuple(index[::-1]), volume.values.shape, mode="clip")[inside]
     voxels, samples = np.divmod(np.sort(voxels * index.shape[1] + inside), index.shape[1])
     samples = samples[np.diff(voxels, prepend=-1) > 0]
-    values, places = volume.at(index[:, samples].T * volume.pitch)
-    patch, places, values = (each[np.isfinite(values)] for each in (samples % len(centres), places, values))
+    known = np.isfinite(values := volume.read(index[:, samples].T))
+    samples, values = samples[known], values[known]
+    patch, places = samples % len(centres), index[:, samples].T * volume.pitch
     nearest, normals = surface.project(places)
     across = ((places - nearest) * normals).sum(1) / _depth(volume, normals)
     return tuple(each[np.abs(across) <= reach] for each in (patch, places, values, across))

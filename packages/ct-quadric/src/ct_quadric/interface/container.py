@@ -144,7 +144,7 @@ class _MeanSlice(Volume):
         chords = ndimage.gaussian_filter1d(np.sqrt(np.maximum(1 - (1 + across / wall.radius) ** 2, 0)), 20)
         return replace(self, cusp=lambda points: size * np.interp(wall.distances(points), across, chords))
 
-    def _read(self, index: Array) -> Floats:
+    def read(self, index: Array) -> Floats:
         flat = index.reshape(-1, 3)
         values = self.values[:, flat[:, 1], flat[:, 0]].mean(0, np.float64) - self.cusp(flat * self.pitch)
         return np.asarray(values.reshape(index.shape[:-1]))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ct_quadric.points.fit import Fit, nudges
-from ct_quadric.points.sampling import deviation_of
+from ct_quadric.points.sampling import chunks, deviation_of
 from ct_quadric.points.starts import STARTS, Cloud
 from ct_quadric.points.surfaces import Surface
 from metrology_kit import MetrologyError
@@ -18,7 +18,7 @@ Shape = TypeVar("Shape", bound=Surface)
 SHAPES = {"plane": 3, "sphere": 4, "cylinder": 5, "cone": 6, "paraboloid": 8, "ellipsoid": 9, "quadric": 9}
 """And the points that each needs."""
 MOST_POINTS = 50_000_000
-SAMPLE, CHUNK = 400, 2**15
+SAMPLE = 400
 TRIALS, AGREEING = 150, 0.4
 """A robust fit tries this many small subsets, and judges each by the nearest share of the points."""
 OUTLYING = 3.5
@@ -44,7 +44,7 @@ def fit_points(points: ArrayLike, shape: str, *, robust: bool = False) -> Fit:
     given = given if np.isfinite(given).all() else given[np.isfinite(given).all(1)]
     if len(given) < SHAPES[shape]:
         raise MetrologyError(f"a {shape} needs at least {SHAPES[shape]} points, got {len(given)}")
-    cloud = Cloud(given if len(given) < 10 * CHUNK else sample_of(given, 10 * CHUNK))
+    cloud = Cloud(given)
     if cloud.spreads[int(shape == "plane")] <= 1e-7 * cloud.scale:
         where = "on a line" if cloud.spreads[1] <= 1e-7 * cloud.scale else "in a plane"
         raise MetrologyError(f"the points lie {where}, which settles no {shape}; add points away from it")
@@ -144,8 +144,7 @@ def _best(starts: list[Surface], points: Floats) -> Surface:
 
 def _normal_equations(surface: Surface, points: Floats) -> tuple[Floats, Floats, float]:
     total: Floats = np.zeros(())
-    for start in range(0, len(points), CHUNK):
-        distances, rises = surface.linearised(points[start : start + CHUNK])
+    for distances, rises in map(surface.linearised, chunks(points)):
         both = np.vstack([rises, distances])
         total = total + both @ both.T
     return total[:-1, :-1], total[-1, :-1], float(total[-1, -1])

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from ct_quadric.points.quadric import FIRST, SECOND, Quadric, monomials
-from ct_quadric.points.sampling import spiral
+from ct_quadric.points.sampling import chunks, spiral
 from ct_quadric.points.surfaces import Circle, Cone, Cylinder, Paraboloid, Plane, Sphere, Surface, frame_along
 from metrology_kit.arrays import Floats
 
@@ -20,10 +20,10 @@ class Cloud:
 
     def __init__(self, points: Floats) -> None:
         self.middle, self.count = points.mean(0), len(points)
-        local = (points - self.middle).T
-        self.scale = float(np.sqrt((local**2).sum() / len(points))) or 1.0
-        terms = monomials(local / self.scale)
-        self.moments = terms @ terms.T / len(points)
+        scatter = sum(np.square(each - self.middle).sum() for each in chunks(points))
+        self.scale = float(np.sqrt(scatter / self.count)) or 1.0
+        terms = (monomials((each - self.middle).T / self.scale) for each in chunks(points))
+        self.moments = sum((each @ each.T for each in terms), np.zeros((10, 10))) / self.count
         variances, axes = np.linalg.eigh(self.moments[6:9, 6:9])
         self.spreads, self.axes = self.scale * np.sqrt(np.abs(variances)), axes.T
 
