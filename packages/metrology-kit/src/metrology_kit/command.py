@@ -1,5 +1,7 @@
 """What the commands have in common. It imports little, so that `--help` is quick."""
 
+import atexit
+import gc
 import inspect
 import logging
 import re
@@ -68,6 +70,9 @@ def make_app(package: str, summary: str) -> typer.Typer:
         if isinstance(sys.stdout, TextIOWrapper):  # a name that the console cannot show must not end the run
             sys.stdout.reconfigure(errors="backslashreplace")
         say_notices()
+        # The libraries' objects live to the end, and searching them for garbage takes a fifth of a short run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
 
     return app
 
