@@ -15,7 +15,7 @@ from benchmarks.timing import VARIABLE, Entry, entries
 
 SUITE, TITLE, EFFORT = json.loads(os.environ[VARIABLE])
 ENTRIES = entries(SUITE, TITLE, EFFORT)
-SECONDS = {"quick": 0.3, "usual": 1.0, "full": 2.0}[EFFORT]
+SECONDS = {"quick": 0.3, "usual": 0.5, "full": 2.0}[EFFORT]
 
 
 @lru_cache(1)

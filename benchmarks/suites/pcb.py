@@ -241,10 +241,9 @@ SUITE = Suite(
             "and recall are pycocotools', over all scores. *Found* and *false calls* are at the default threshold; "
             "a call of any class finds a defect if their IoU is 0.33. A second exposure has up to 30 px of shift, 2 "
             "degrees of rotation, slight perspective and shading, gains of 0.6 to 1.5 a channel, 1.5 px of blur, 5 "
-            "levels of noise and JPEG quality 80. The figures of Wang, Li, Xie and Yu are for a split "
-            "of the seen kind. "
-            "Board 08 is unseen by the network and its threshold, but it is no blind test: it showed the need for the "
-            "rule that tells silkscreen from tracks by colour, and for simulated silkscreen in training.",
+            "levels of noise and JPEG quality 80. The figures of Wang, Li, Xie and Yu are for a split of the seen "
+            "kind. Board 08 is unseen by the network and its threshold, but it is no blind test: it showed the need "
+            "for the rule that tells silkscreen from tracks by colour, and for simulated silkscreen in training.",
             [
                 split("seen", SEEN),
                 split("unseen", UNSEEN),
@@ -275,10 +274,9 @@ SUITE = Suite(
             "Other detectors",
             "On the same reconstructed sets, and through the same tiles and second look. "
             f"{EQUAL_COMPUTE} Those five share our mosaics, and run in MMDetection. SSD and YOLOv3 have our ImageNet "
-            "backbone. Plain Cascade R-CNN has a "
-            "narrowed VGG-16 with no pretrained start, and no FPN. `paper` is the published network and schedule, "
-            "cut to half an hour on one core, which is under 1% of its steps. It shows only that the network learns, "
-            "and it takes no second look.",
+            "backbone. Plain Cascade R-CNN has a narrowed VGG-16 with no pretrained start, and no FPN. `paper` is the "
+            "published network and schedule, cut to half an hour on one core, which is under 1% of its steps. It "
+            "shows only that the network learns, and it takes no second look.",
             [split("seen", SEEN), split("unseen", UNSEEN)],
             [_trained("`paper`, 30 min", "pcb-paper"), *(_trained(*each) for each in EQUALS.items())],
             FIGURES[:3],

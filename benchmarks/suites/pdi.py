@@ -145,10 +145,8 @@ SUITE = Suite(
         Trial(
             "The published network",
             "Without denoising, so a spoiled pixel stays as it is, and may be wrong whatever its order. Before "
-            "correction, each pixel's order is only rounded. "
-            + EQUAL_COMPUTE
-            + " U-Net and DeepLabv3+ get the paper's "
-            "correction too.",
+            "correction, each pixel's order is only rounded. U-Net and DeepLabv3+ get the paper's correction too. "
+            + EQUAL_COMPUTE,
             [
                 spoiled("spheres", sphere, lambda truth, _: noise.wrap(truth)),
                 spoiled("random surfaces", random_surface, lambda truth, _: noise.wrap(truth)),

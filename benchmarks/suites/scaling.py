@@ -1,10 +1,11 @@
 """How every measuring function and command grows with its input, and how quickly the commands start."""
 
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ct_quadric
 import dhm_unwrap
@@ -22,39 +23,32 @@ CACHES = "NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX", "MPLCONFIGDIR"
 SIZES = "The smaller input has a tenth of the samples, and the larger ten times as many."
 
 
-def _heat(doing: str, given: Input, method: Method[Any, Any], *, saved: bool = False) -> Heat[Any]:
+def _heat(doing: str, given: Input, methods: list[Method[Any, Any]], *, saved: bool = False) -> Heat[Any]:
     usual, larger, smaller = (given.scene(doing, size, saved=saved) for size in (1, 10, 0.1))
-    return Heat(usual, [method], larger, smaller)
+    return Heat(usual, methods, larger, smaller)
 
 
 def _function(name: str, given: Input, run: Callable[[Any], object]) -> Heat[Any]:
-    return _heat(f"`{name}`", given, Method("library", run))
+    return _heat(f"`{name}`", given, [Method("library", run)])
 
 
-def _program(line: str, empty: tuple[str, ...] = ()) -> Program:
-    program, verb, *options = line.split()
+class Command(NamedTuple):
+    name: str
+    """The program, its verb, and any option that chooses a path."""
+    given: Input
+    options: str = ""
+    """`{}` stands for the input's file."""
 
-    def words(path: Path) -> list[str | Path]:
-        filled = [path if each == "ITSELF" else each for each in options]
-        again = ["--redo"] * (verb != "evaluate")
-        return [PROGRAMS / program, verb, path, *filled, *again, "-o", path.with_name("results")]
+    def program(self, empty: tuple[str, ...] = ()) -> Program:
+        def words(path: Path) -> list[str | Path]:
+            program, verb, *options = (each.format(path) for each in f"{self.name} {self.options}".split())
+            return [PROGRAMS / program, verb, path, *options, "-o", tempfile.mkdtemp(dir=path.parent)]
 
-    return Program(words, empty)
+        return Program(words, empty)
 
-
-def _name(line: str) -> str:
-    """With the options that choose a path."""
-    words = line.split()
-    return f"`{' '.join([*words[:2], *(each for each in words if each in ('--denoise', '--golden'))])}`"
-
-
-def _command(line: str, given: Input) -> Heat[Any]:
-    return _heat(_name(line), given, Method("command", _program(line)), saved=True)
-
-
-def _first_run(line: str, given: Input) -> Heat[Any]:
-    runs = [Method("a later run", _program(line)), Method("the first run", _program(line, CACHES), once=True)]
-    return Heat(given.scene(_name(line), 1, saved=True), runs)
+    def heat(self) -> Heat[Any]:
+        runs = [Method("command", self.program()), Method("its first run", self.program(CACHES), once=True)]
+        return _heat(f"`{self.name}`", self.given, runs, saved=True)
 
 
 def _starting(name: str, *words: str | Path) -> Method[None, None]:
@@ -110,26 +104,23 @@ FUNCTIONS = [
     ),
     _function("fit_points", inputs.POINTS, lambda points: ct_quadric.fit_points(points, "cylinder").uncertainty),
 ]
-HEAVIEST = [
-    ("psi-core measure -w 633", FRAMES),
-    ("pdi-unwrap unwrap --denoise", WRAPPED),
-    ("dhm-unwrap reconstruct", HOLOGRAM),
-    ("pcb-detect detect", BOARD),
-    ("ct-quadric interface --spacing-mm 1,0.5,0.5", SCAN),
+COMMANDS = [
+    Command("psi-core measure", FRAMES, "-w 633"),
+    Command("psi-core analyze", inputs.HEIGHTS, "--unit nm"),
+    Command("psi-core unwrap", WRAPPED),
+    Command("psi-core unwrap", inputs.MAPS),
+    Command("pdi-unwrap unwrap --denoise", WRAPPED),
+    Command("pdi-unwrap measure --denoise", FRAMES, "-w 633"),
+    Command("dhm-unwrap reconstruct", HOLOGRAM),
+    Command("dhm-unwrap unwrap", WRAPPED),
+    Command("pcb-detect detect", BOARD),
+    Command("pcb-detect detect --golden", BOARD, "{}"),
+    Command("pcb-detect evaluate", inputs.LABELLED),
+    Command("ct-quadric interface", SCAN, "--spacing-mm 1,0.5,0.5"),
+    Command("ct-quadric feature", VOID, "--spacing-mm 1 --shape sphere --near-mm 30,30,30"),
+    Command("ct-quadric fit", inputs.POINTS, "--shape cylinder"),
 ]
-"""Each package's command that has most to compile."""
-OTHERS = [
-    ("psi-core analyze --unit nm", inputs.HEIGHTS),
-    ("psi-core unwrap", WRAPPED),
-    ("psi-core unwrap", inputs.MAPS),
-    ("pdi-unwrap measure -w 633 --denoise", FRAMES),
-    ("dhm-unwrap unwrap", WRAPPED),
-    ("pcb-detect detect --golden ITSELF", BOARD),
-    ("pcb-detect evaluate", inputs.LABELLED),
-    ("ct-quadric feature --spacing-mm 1 --shape sphere --near-mm 30,30,30", VOID),
-    ("ct-quadric fit --shape cylinder", inputs.POINTS),
-]
-PACKAGES = [line.split()[0] for line, _ in HEAVIEST]
+PACKAGES = dict.fromkeys(command.name.split()[0] for command in COMMANDS)
 
 SUITE = Suite(
     "scaling",
@@ -139,17 +130,9 @@ SUITE = Suite(
         Race("Functions", SIZES, FUNCTIONS, slow=True),
         Race(
             "Commands",
-            f"From the start of Python, with reading the file and writing the report. {SIZES}",
-            [
-                _command(*each)
-                for each in sorted([*HEAVIEST, *OTHERS], key=lambda each: PACKAGES.index(each[0].split()[0]))
-            ],
-            slow=True,
-        ),
-        Race(
-            "The first run",
-            "With empty caches of machine code, bytecode and fonts, as after installing.",
-            [_first_run(*each) for each in HEAVIEST],
+            f"From the start of Python, with reading the file and writing the report. {SIZES} A first run has "
+            "empty caches of machine code, bytecode and fonts, as after installing.",
+            [command.heat() for command in COMMANDS],
             slow=True,
         ),
         Race(
