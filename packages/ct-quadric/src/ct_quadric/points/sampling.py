@@ -4,7 +4,7 @@ import numpy as np
 
 from metrology_kit.arrays import Floats
 
-CHUNK = 2**14
+CHUNK = 2**15
 
 
 def spiral(heights: Floats) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Floats, Mask, float_map, mask_of_shape
-from psi_core.bands import cached_rows, over_bands
+from psi_core.bands import bands, cached_rows
 from psi_core.unwrapping.auto import unwrap_auto
 from psi_core.unwrapping.branch_cuts import unwrap_branch_cuts
 from psi_core.unwrapping.jumps import TAU
@@ -77,7 +77,7 @@ def _survey(phase: Floats) -> tuple[Mask, float]:
         np.isfinite(phase[band], out=finite[band])
         return np.fmin.reduce(phase[band], axis=None), np.fmax.reduce(phase[band], axis=None)
 
-    lows, highs = zip(*over_bands(survey, phase.shape, cached_rows(phase.shape)), strict=True)
+    lows, highs = zip(*map(survey, bands(len(phase), cached_rows(phase.shape))), strict=True)
     return finite, float(np.fmax.reduce(highs)) - float(np.fmin.reduce(lows))
 
 

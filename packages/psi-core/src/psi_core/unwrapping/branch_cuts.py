@@ -15,16 +15,16 @@ def unwrap_branch_cuts(phase: Floats, valid: Mask, _: Floats | None) -> Floats:
     The charges are then moved along the cuts. That equals a flood fill that never crosses one, and also
     gives a value to the pixels that cuts enclose.
     """
-    # A frame of ground on the top and left spares the search any wrapping round.
-    jumps = np.pad(shortest_jumps(extend(phase, valid)), ((0, 0), (1, 0), (1, 0)))
-    ground = np.pad(cells_touching(outside(valid)), (1, 0), constant_values=True)
-    _place_cuts(jumps, np.where(ground, 0, charges(jumps)), ground)
-    return integrate_consistent(phase, valid, np.ascontiguousarray(jumps[:, 1:, 1:]))
+    # The last row and column are ground, and as index -1 they end a search beyond the top and left too.
+    jumps, ground = shortest_jumps(extend(phase, valid)), cells_touching(outside(valid))
+    charge = charges(jumps)
+    charge[ground] = 0
+    _place_cuts(jumps, charge, charge != 0, ground)
+    return integrate_consistent(phase, valid, jumps)
 
 
 @kernel
-def _place_cuts(jumps: Array, charge: Array, ground: Mask) -> None:
-    free = charge != 0
+def _place_cuts(jumps: Array, charge: Array, free: Mask, ground: Mask) -> None:
     members = np.empty((free.sum() + 1, 4), np.int32)
     for r in range(charge.shape[0]):
         for c in range(charge.shape[1]):

@@ -15,13 +15,9 @@ ACROSS, DOWN = 0, 1
 TAU = 2 * np.pi
 
 
-@kernel
 def nearest_congruent(wrapped: Floats, estimate: Floats) -> Floats:
     """`wrapped` plus the multiples of 2 pi that bring it nearest to `estimate`, a map of the same shape."""
-    unwrapped = np.empty(wrapped.shape)
-    for r in range(len(wrapped)):
-        for c in range(wrapped.shape[1]):
-            unwrapped[r, c] = wrapped[r, c] + TAU * np.rint((np.float64(estimate[r, c]) - wrapped[r, c]) * (1 / TAU))
+    _fill_congruent(wrapped, estimate, unwrapped := np.empty(wrapped.shape))
     return unwrapped
 
 
@@ -35,11 +31,22 @@ def shortest_jumps(phase: Floats) -> Array:
 def charges(jumps: Array) -> Array:
     """The charge of each cell. The last row and column, which are no cells, hold 0."""
     charge = np.zeros(jumps.shape[1:], np.int16)
-    inner = charge[:-1, :-1]
-    np.subtract(jumps[ACROSS, :-1, :-1], jumps[ACROSS, 1:, :-1], out=inner)
-    inner += jumps[DOWN, :-1, 1:]
-    inner -= jumps[DOWN, :-1, :-1]
+    inner, across, down = charge[:-1, :-1], jumps[ACROSS, :, :-1], jumps[DOWN, :-1]
+
+    def fill(band: slice) -> None:
+        np.subtract(across[:-1][band], across[1:][band], out=inner[band])
+        inner[band] += down[band, 1:]
+        inner[band] -= down[band, :-1]
+
+    over_bands(fill, charge.shape)
     return charge
+
+
+@kernel
+def _fill_congruent(wrapped: Floats, estimate: Floats, unwrapped: Floats) -> None:
+    for r in range(len(wrapped)):
+        for c in range(wrapped.shape[1]):
+            unwrapped[r, c] = wrapped[r, c] + TAU * np.rint((np.float64(estimate[r, c]) - wrapped[r, c]) * (1 / TAU))
 
 
 @inlined
