@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LightSource
 from matplotlib.figure import Figure
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from metrology_kit.arrays import Array
 
@@ -58,7 +59,12 @@ def relief_plot(values: Array, unit: str, colours: str) -> Figure:
     axes: Any = figure.add_axes((0, 0, 0.95, 1), projection="3d")
     x, y = np.meshgrid(blocks[1], -blocks[0])
     lit = LightSource(315, 45).shade(coarse, colormaps[colours], blend_mode="soft", vert_exag=8 / (np.ptp(coarse) or 1))
-    axes.plot_surface(x, y, coarse, facecolors=lit, rstride=1, cstride=1, shade=False, linewidth=0, antialiased=False)
+    # `plot_surface` would build these facets one by one, which takes longer than drawing them.
+    nodes = np.dstack([x, y, coarse])
+    facets = np.stack([nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]], 2).reshape(-1, 4, 3)
+    colour = lit[:-1, :-1].reshape(-1, 4)
+    axes.add_collection3d(Poly3DCollection(facets, facecolors=colour, linewidth=0, antialiased=False))
+    axes.auto_scale_xyz(x, y, coarse)
     axes.set(xticks=[], yticks=[], zlabel=unit)
     axes.set_box_aspect((values.shape[1], values.shape[0], max(values.shape) / 6), zoom=1.1)
     axes.view_init(50, -70)

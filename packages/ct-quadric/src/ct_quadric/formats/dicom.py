@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
-import pydicom
-from pydicom.errors import InvalidDicomError
 
 from ct_quadric.formats.storage import room_for
 from ct_quadric.volume import Volume
@@ -34,6 +32,8 @@ def is_dicom(path: Path) -> bool:
 
 def read_dicom(path: Path, files: Sequence[Path] = ()) -> Volume:
     """Files that are no image of the series, such as structure sets and scouts, are passed over."""
+    import pydicom  # only now, since it adds a tenth to the time of a short command
+
     with _openers(path, files) as openers:
         slices = _one_series(path, openers)
         first = slices[0][2]
@@ -69,12 +69,14 @@ def _openers(path: Path, files: Sequence[Path]) -> Iterator[dict[str, Opener]]:
 
 
 def _one_series(path: Path, openers: dict[str, Opener]) -> list[tuple[str, Opener, Any]]:
+    import pydicom
+
     series: dict[object, list[tuple[str, Opener, Any]]] = {}
     for name, opener in openers.items():
         with decoding(name, "a DICOM file"), opener() as file:
             try:
                 header = pydicom.dcmread(file, stop_before_pixels=True)
-            except InvalidDicomError:
+            except pydicom.errors.InvalidDicomError:
                 continue
         if int(header.get("NumberOfFrames") or 1) > 1 and header.get("Modality") == "CT":
             raise MetrologyError(f"{name} is a multi-frame DICOM file; export the series with one file a slice")
