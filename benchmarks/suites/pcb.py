@@ -1,6 +1,7 @@
 """Defects on circuit boards."""
 
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -117,10 +118,19 @@ class Inspected(NamedTuple):
     """The first picture's calls, at the threshold."""
 
 
+def _made_ahead(shots: Iterator[Shot]) -> Iterator[Shot]:
+    """Each while the one before it is inspected."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, shots, None)
+        while shot := coming.result():
+            coming = pool.submit(next, shots, None)
+            yield shot
+
+
 def _inspect(shots: Shots, detector: Detector, iou: float = 0.5) -> Inspected:
     """A refused picture has its defects missed."""
     found, truths = [], []
-    for shot in shots():
+    for shot in _made_ahead(shots()):
         truths.append(_Truth(shot.boxes, shot.labels))
         try:
             found.append(detector.detect(shot.image, golden=shot.golden, min_score=0))

@@ -70,9 +70,7 @@ def make_app(package: str, summary: str) -> typer.Typer:
         if isinstance(sys.stdout, TextIOWrapper):  # a name that the console cannot show must not end the run
             sys.stdout.reconfigure(errors="backslashreplace")
         say_notices()
-        # The libraries' objects live to the end, and searching them for garbage takes a fifth of a short run.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+        atexit.register(gc.freeze)  # a last search of the libraries for garbage would take a seventh of a short run
 
     return app
 
