@@ -11,6 +11,7 @@ from psi_core.learned.scores import wrong_percent
 from psi_core.unwrapping import METHODS, poisson
 from psi_core.unwrapping.flow import cancel_residues
 from psi_core.unwrapping.gaps import cells_touching
+from psi_core.unwrapping.integrate import integrate
 from psi_core.unwrapping.jumps import charges, shortest_jumps
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -121,11 +122,21 @@ def test_quality_says_where_to_cut(method):
     assert set(columns) <= {19, 20, 21}
 
 
-def test_threads_change_nothing(rng, monkeypatch):
+@pytest.mark.parametrize("holes", [0, 0.3])
+def test_threads_change_nothing(holes, rng, monkeypatch):
     wrapped = noise.gaussian(surfaces.terrain((700, 500), rng), rng, snr_db=2)
+    wrapped[rng.random(wrapped.shape) < holes] = np.nan
     alone = unwrap(wrapped)
     monkeypatch.setattr(bands, "THREADED_PIXELS", 0)
     np.testing.assert_array_equal(unwrap(wrapped), alone)
+
+
+def test_a_residue_on_a_seam_between_threads_is_seen(monkeypatch):
+    monkeypatch.setattr(bands, "THREADED_PIXELS", 0)
+    y, x = np.mgrid[:12, :12]
+    for row in range(11):
+        wrapped = np.arctan2(y - row - 0.5, x - 5.5)
+        assert integrate(wrapped, np.ones(x.shape, bool), shortest_jumps(wrapped)) is None
 
 
 @given(st.integers(0, 999))

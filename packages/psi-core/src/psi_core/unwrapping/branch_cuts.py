@@ -18,7 +18,6 @@ def unwrap_branch_cuts(phase: Floats, valid: Mask, _: Floats | None) -> Floats:
     # The last row and column are ground, and as index -1 they end a search beyond the top and left too.
     jumps, ground = shortest_jumps(extend(phase, valid)), cells_touching(outside(valid))
     charge = charges(jumps)
-    charge[ground] = 0
     _place_cuts(jumps, charge, charge != 0, ground)
     return integrate_consistent(phase, valid, jumps)
 
@@ -28,7 +27,7 @@ def _place_cuts(jumps: Array, charge: Array, free: Mask, ground: Mask) -> None:
     members = np.empty((free.sum() + 1, 4), np.int32)
     for r in range(charge.shape[0]):
         for c in range(charge.shape[1]):
-            if charge[r, c]:
+            if charge[r, c] and not ground[r, c]:
                 count = _grow(r, c, members, free, charge, ground)
                 free[r, c] = True
                 # Leaves first, so that each cut carries the charge of everything beyond it.

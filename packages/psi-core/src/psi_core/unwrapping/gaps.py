@@ -9,7 +9,7 @@ from metrology_kit.arrays import Floats, Mask
 def outside(valid: Mask) -> Mask:
     """The invalid pixels that reach the border, as opposed to holes."""
     if valid.all():
-        return np.zeros_like(valid)
+        return np.zeros(valid.shape, bool)
     framed = np.pad(~valid, 1, constant_values=True).view(np.uint8)
     cv2.floodFill(framed, None, (0, 0), (2,), flags=8)
     return np.asarray(framed[1:-1, 1:-1] == 2)
@@ -24,10 +24,9 @@ def closed(valid: Mask) -> Mask:
 
 def cells_touching(pixels: Mask) -> Mask:
     """The cells with a corner in `pixels`, and the last row and column, which lie beyond the border."""
-    cells = np.ones_like(pixels)
-    pairs = pixels[:-1] | pixels[1:]
-    np.logical_or(pairs[:, :-1], pairs[:, 1:], out=cells[:-1, :-1])
-    return cells
+    cells = cv2.dilate(pixels.view(np.uint8), np.ones((2, 2), np.uint8), anchor=(0, 0)).view(bool)
+    cells[-1] = cells[:, -1] = True
+    return np.asarray(cells)
 
 
 def extend(values: Floats, valid: Mask) -> Floats:

@@ -14,7 +14,14 @@ def integrate(phase: Floats, valid: Mask, jumps: Array) -> Floats | None:
     """Add the jumps up. Returns None if the sum depends on the path, as it does round a residue."""
     runs = _count_runs(valid)
     parent, cycles = np.arange(runs), np.zeros(runs, np.int64)
-    if not _link_runs(valid, jumps, parent, cycles):
+
+    def linked(band: slice) -> bool:
+        earlier = _count_runs(valid[: band.start])
+        return _link_runs(valid[band], jumps[ACROSS, band], jumps[DOWN, band], earlier, parent, cycles)
+
+    # Bands share no run, so their threads meet only at the seams, which are linked afterwards.
+    tops, agreeing = zip(*over_bands(lambda band: (band.start, linked(band)), phase.shape), strict=True)
+    if not (all(agreeing) and all(linked(slice(top - 1, top + 1)) for top in tops[1:])):
         return None
     islands = flatten(parent, cycles)
     unwrapped = np.empty(phase.shape)
@@ -48,13 +55,13 @@ def _count_runs(valid: Mask) -> int:
 
 
 @kernel
-def _link_runs(valid: Mask, jumps: Array, parent: Array, cycles: Array) -> bool:
+def _link_runs(valid: Mask, steps: Array, drops: Array, earlier: int, parent: Array, cycles: Array) -> bool:
     """Link each run's first pixel to the runs above it. Returns False on a contradiction."""
     rows, columns = valid.shape
     run_above, order_above = np.full(columns, -1), np.zeros(columns, np.int64)
-    run = -1
+    run = earlier - 1
     for r in range(rows):
-        usable, across, down = valid[r], jumps[ACROSS, r], jumps[DOWN, r]
+        usable, across, down = valid[r], steps[r], drops[r]
         inside, order, linked, lead = False, 0, -1, 0
         for c in range(columns):
             if not usable[c]:

@@ -1,4 +1,7 @@
-"""A union-find forest whose links carry whole cycles: `cycles[node]` is relative to `parent[node]`."""
+"""A union-find forest whose links carry whole cycles: `cycles[node]` is relative to `parent[node]`.
+
+A tree's root is its first node, so the order of the links changes nothing.
+"""
 
 from metrology_kit.arrays import Array
 from metrology_kit.compiled import kernel
@@ -25,7 +28,10 @@ def link(first: int, second: int, lead: int, parent: Array, cycles: Array) -> bo
     mismatch = first_cycles + lead - second_cycles
     if first_root == second_root:
         return mismatch == 0
-    parent[second_root], cycles[second_root] = first_root, mismatch
+    if first_root < second_root:
+        parent[second_root], cycles[second_root] = first_root, mismatch
+    else:
+        parent[first_root], cycles[first_root] = second_root, -mismatch
     return True
 
 
