@@ -1,5 +1,6 @@
 """OpenCV's histogram unwrapping. Its contrib build cannot share a process with ours, so this file runs as a server."""
 
+import atexit
 import io
 import os
 import subprocess
@@ -23,9 +24,11 @@ def unwrap(wrapped: Any, valid: Any) -> Any:
 @cache
 def _server() -> Any:
     environment = os.environ | {"PYTHONPATH": str(FOLDER)}
-    return subprocess.Popen(
+    server = subprocess.Popen(
         [sys.executable, "-P", __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
     )
+    atexit.register(server.communicate)
+    return server
 
 
 def _send(pipe: IO[bytes], values: Any) -> None:

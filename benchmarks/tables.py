@@ -20,7 +20,7 @@ Every method gets the same inputs, from seeds that no tuning uses. A score is th
 deviation. A time is the median of repeated calls after warm-up, by pytest-benchmark, or one call if that takes over two
 seconds; in brackets is its ratio to ours in the same run. Peak memory is that of a fresh process, with Python, the
 libraries and the input. *Quoted* figures are their authors', on their own data. A *recorded* row comes from a network
-that the repository does not hold.
+that the repository does not hold, and keeps its committed figures until that network is trained.
 """
 
 
