@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from metrology_sim.noise import wrap
 from psi_core import ALGORITHMS
 from psi_core.phase.angles import fill_angles
 from psi_core.phase.shifting import shifted_fringes
+from psi_core.phase.sideband import local_mean
 from tests.mirrors import NM_PER_RADIAN, error, measure, mirror
 
 PHASE = np.linspace(-30, 30, 64 * 64).reshape(64, 64)
@@ -87,3 +89,18 @@ def test_one_carrier_frame(side, tilt):
     assert error(surface, scene).fit_rms_nm < 0.15
     assert surface.pupil.radius_px == pytest.approx(scene.circle[2], abs=0.3)
     assert not surface.sign_known
+
+
+@pytest.mark.parametrize("sigma", [0.4, 2, 30])
+@pytest.mark.parametrize("imaginary", [0, 1j])
+def test_a_local_mean_has_no_seams_between_bands(sigma, imaginary, monkeypatch, rng):
+    monkeypatch.setattr("psi_core.bands.CACHED_PIXELS", 1)
+    weight = np.asfortranarray(rng.random((211, 40)) < 0.8, np.float32)
+    values = np.asfortranarray(rng.normal(size=weight.shape) + imaginary * rng.normal(size=weight.shape))
+
+    def blurred(part):
+        for _ in range(3):
+            part = ndimage.uniform_filter(part, max(2 * round(sigma) + 1, 3), mode="constant")
+        return part
+
+    assert local_mean(weight, sigma)(values) == pytest.approx(blurred(values * weight) / blurred(weight), abs=1e-5)

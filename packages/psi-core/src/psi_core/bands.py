@@ -38,8 +38,16 @@ def cached_rows(shape: tuple[int, ...]) -> int:
     return CACHED_PIXELS // shape[-1] + 1
 
 
-def banded(compute: Callable[[slice], Array], shape: tuple[int, ...], dtype: type = np.float32) -> Array:
+def banded(
+    compute: Callable[[slice], Array], shape: tuple[int, ...], dtype: type = np.float32, height: int | None = None
+) -> Array:
     """A map whose rows `compute` gives, a few at a time."""
     whole: Array = np.empty(shape, dtype)
-    over_bands(lambda band: np.copyto(whole[band], compute(band), "unsafe"), shape, cached_rows(shape))
+    over_bands(lambda band: np.copyto(whole[band], compute(band), "unsafe"), shape, height or cached_rows(shape))
     return whole
+
+
+def pointwise(compute: Callable[..., Array], *maps: Array) -> Array:
+    """`compute(*maps)`, for a formula of each pixel alone, without intermediate arrays of full size."""
+    dtype = compute(*(each[:1] for each in maps)).dtype.type
+    return banded(lambda band: compute(*(each[band] for each in maps)), maps[0].shape, dtype)

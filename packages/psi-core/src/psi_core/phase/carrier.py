@@ -12,6 +12,7 @@ import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
 from psi_core import zernike
+from psi_core.bands import pointwise
 from psi_core.phase.angles import angles, exp_i
 from psi_core.phase.fringes import Fringes
 from psi_core.phase.sideband import Carrier, find_carrier, local_mean, no_carrier, sideband
@@ -95,16 +96,31 @@ def _local_fit(frame: Array, wrapped: Floats, valid: Mask, pupil: Pupil, period:
     background = widest(picture)
     modulation = np.sqrt(2 * np.abs(widest((picture - background) ** 2)))
     for _ in range(rounds):
-        figure = fit.draw(fit.fitted(zernike.terms()))
-        smooth = figure + narrow(np.where(fit.valid, fit.values - figure, 0))
-        angle = (smooth - TAU * np.rint(smooth / TAU)).astype(np.float32)
-        wave = exp_i(angle)
-        field, fringe = modulation.astype(np.complex64), modulation * wave.real
+        phase = fit.draw(fit.fitted(zernike.terms()))
+        phase += narrow(pointwise(_known_difference, fit.valid, fit.values, phase))
+        wave = pointwise(_wave, phase)
+        field = modulation.astype(np.complex64)
         for _ in range(2):
-            field += narrow(2 * (picture - background - fringe) * wave.conj())
-            fringe = (field * wave).real
-            background += wide(picture - background - fringe)
-        modulation, phase = wide(np.abs(field)), smooth + (shift := angles(field))
-        whole[fit.window] = np.where(fit.valid, phase, np.nan)
+            field += narrow(pointwise(_demodulated, picture, background, field, wave))
+            background += wide(pointwise(_unexplained, picture, background, field, wave))
+        modulation = wide(pointwise(np.abs, field))
+        phase += pointwise(angles, field)
+        np.copyto(whole[fit.window], phase, where=fit.valid)
         fit = ZernikeFit(whole, pupil, margin=margin)
-    return LocalFit(fit.window, phase, background, modulation * np.cos(angle + shift))
+    return LocalFit(fit.window, phase, background, modulation * pointwise(_wave, phase).real)
+
+
+def _known_difference(valid: Mask, values: Floats, figure: Floats) -> Floats:
+    return np.where(valid, values - figure, 0).astype(np.float32)
+
+
+def _wave(phase: Floats) -> Array:
+    return exp_i((phase - TAU * np.rint(phase / TAU)).astype(np.float32))
+
+
+def _unexplained(picture: Floats, background: Floats, field: Array, wave: Array) -> Floats:
+    return np.asarray(picture - background - (field * wave).real)
+
+
+def _demodulated(picture: Floats, background: Floats, field: Array, wave: Array) -> Array:
+    return np.asarray(2 * _unexplained(picture, background, field, wave) * wave.conj())

@@ -9,6 +9,7 @@ from scipy import fft
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
+from psi_core.bands import banded, cached_rows
 
 Carrier: TypeAlias = tuple[float, float]
 """Cycles per pixel, down the rows and along the columns."""
@@ -78,18 +79,22 @@ def _ramp(values: Floats, low: float, high: float) -> Floats:
 def local_mean(weight: Floats, sigma: float) -> Callable[[Array], Array]:
     """A weighted, nearly Gaussian mean of real or complex values, at a cost that `sigma` does not change."""
     side = max(2 * round(sigma) + 1, 3)
+    reach = 3 * (side // 2)
+    height = max(cached_rows(weight.shape), min(16 * reach, len(weight) // 2 + 1))
 
-    def blur(part: Floats) -> Floats:
+    def blur(values: Array, band: slice) -> Array:
+        top = max(band.start - reach, 0)
+        rows = slice(top, band.stop + reach)
+        weighted = np.multiply(values[rows], weight[rows], dtype=_single(values), order="C")
+        part = weighted.view(np.float32).reshape(*weighted.shape, -1)
         for _ in range(3):
             part = cv2.blur(part, (side, side), borderType=cv2.BORDER_CONSTANT)
-        return part
+        return part.reshape(len(part), -1).view(weighted.dtype)[band.start - top : band.stop - top]
 
-    gain = 1 / np.maximum(blur(weight), 1e-4)
+    ones = np.broadcast_to(np.float32(1), weight.shape)
+    gain = banded(lambda band: 1 / np.maximum(blur(ones, band), 1e-4), weight.shape, np.float32, height)
+    return lambda values: banded(lambda band: blur(values, band) * gain[band], weight.shape, _single(values), height)
 
-    def mean(values: Array) -> Array:
-        if np.iscomplexobj(values):
-            pairs = np.multiply(values, weight, dtype=np.complex64).view(np.float32).reshape(*values.shape, 2)
-            return blur(pairs).view(np.complex64)[..., 0] * gain
-        return blur(np.multiply(values, weight, dtype=np.float32)) * gain
 
-    return mean
+def _single(values: Array) -> type:
+    return np.complex64 if np.iscomplexobj(values) else np.float32
