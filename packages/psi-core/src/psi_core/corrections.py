@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Floats, positive
+from psi_core.bands import banded, pointwise
 from psi_core.heightmap import HeightMap
 from psi_core.surface import Conic, Record, Surface, describe
 
@@ -44,14 +45,15 @@ def average(surfaces: Iterable[Surface]) -> Surface:
         if not (first.sign_known and surface.sign_known):
             _check_same_sign(first.height_nm, figure, count)
         total += _onto(first, surface, surface.raw.height_nm)
-        drift += figure - first.height_nm
-        squares += (figure - first.height_nm) ** 2
+        drift += (change := figure - first.height_nm)
+        squares += np.square(change, out=change)
         notes.update(dict.fromkeys(surface.record.notes))
     if count == 1:
         return first
     if not np.isfinite(total).any():
         raise MetrologyError("the surfaces have no valid pixel in common")
-    scatter = float(np.sqrt(max(np.nanmean(squares - drift**2 / count), 0) / (count - 1)))
+    spread = pointwise(lambda square, plain: square - plain**2 / count, squares, drift)
+    scatter = float(np.sqrt(max(np.mean(spread, where=np.isfinite(spread)), 0) / (count - 1)))
     record = replace(first.record, evidence=None, averaged=count, repeatability_nm=scatter, notes=tuple(notes))
     return describe(replace(first.raw, height_nm=total / count, sign_known=known), first.pupil, first.removed, record)
 
@@ -96,12 +98,15 @@ def null_conic(surface: Surface, conic: Conic) -> Surface:
         return np.asarray(1e6 * (radius - np.sqrt(squared + (radius - sag) ** 2)))
 
     pupil, (rows, columns) = surface.pupil, surface.height_nm.shape
-    share = (
-        np.add.outer((np.arange(rows) - pupil.row) ** 2, (np.arange(columns) - pupil.column) ** 2) / pupil.radius_px**2
-    )
     zones = pupil.obstruction**2 + (1 - pupil.obstruction**2) * (np.arange(500) + 0.5) / 500
-    null = departure_nm(share) - np.polyval(np.polyfit(zones, departure_nm(zones), 1), share)
-    return _corrected(surface, surface.raw.height_nm - null, replace(surface.record, conic=conic))
+    focus = np.polyfit(zones, departure_nm(zones), 1)
+    down, across = (np.arange(rows) - pupil.row) ** 2, (np.arange(columns) - pupil.column) ** 2
+
+    def nulled(band: slice) -> Floats:
+        share = np.add.outer(down[band], across) / pupil.radius_px**2
+        return np.asarray(surface.raw.height_nm[band] - (departure_nm(share) - np.polyval(focus, share)))
+
+    return _corrected(surface, banded(nulled, (rows, columns), np.float64), replace(surface.record, conic=conic))
 
 
 def _corrected(surface: Surface, height_nm: Floats, record: Record) -> Surface:
