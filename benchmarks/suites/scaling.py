@@ -127,7 +127,13 @@ SUITE = Suite(
     "Every path",
     [],
     [
-        Race("Functions", SIZES, FUNCTIONS, slow=True),
+        Race(
+            "Functions",
+            f"{SIZES} The larger outgrows the processor's cache and needs fresh memory from the system, so its ratio "
+            "varies from run to run.",
+            FUNCTIONS,
+            slow=True,
+        ),
         Race(
             "Commands",
             f"From the start of Python, with reading the file and writing the report. {SIZES} A first run has "

@@ -53,7 +53,7 @@ def average(surfaces: Iterable[Surface]) -> Surface:
     if not np.isfinite(total).any():
         raise MetrologyError("the surfaces have no valid pixel in common")
     spread = pointwise(lambda square, plain: square - plain**2 / count, squares, drift)
-    scatter = float(np.sqrt(max(np.mean(spread, where=np.isfinite(spread)), 0) / (count - 1)))
+    scatter = float(np.sqrt(max(float(np.mean(spread, where=np.isfinite(spread))), 0) / (count - 1)))
     record = replace(first.record, evidence=None, averaged=count, repeatability_nm=scatter, notes=tuple(notes))
     return describe(replace(first.raw, height_nm=total / count, sign_known=known), first.pupil, first.removed, record)
 
