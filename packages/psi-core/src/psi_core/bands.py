@@ -20,6 +20,12 @@ def bands(rows: int, height: int) -> list[slice]:
     return [slice(top, min(top + height, rows)) for top in range(0, rows, height)]
 
 
+def widened(band: slice, above: int, below: int) -> tuple[slice, slice]:
+    """The band with its neighbouring rows, and where its own rows lie among those."""
+    top = max(band.start - above, 0)
+    return slice(top, band.stop + below), slice(band.start - top, band.stop - top)
+
+
 def over_bands(
     work: Callable[[slice], Result], shape: tuple[int, ...], height: int | None = None, *, heavy: bool = False
 ) -> list[Result]:

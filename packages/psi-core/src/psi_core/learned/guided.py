@@ -11,7 +11,7 @@ import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.compiled import kernel
-from psi_core.bands import over_bands
+from psi_core.bands import over_bands, widened
 from psi_core.denoising import denoised, despeckled, refine
 from psi_core.denoising.outliers import stuck
 from psi_core.learned.features import phasors
@@ -64,13 +64,13 @@ def integrate_slopes(wrapped: Floats, measured: Mask, domain: Mask, slopes: Floa
     averaged, variance = np.empty(wrapped.shape, np.float32), np.empty((2, *wrapped.shape), np.float32)
 
     def average(band: slice) -> None:
-        wider = slice(max(band.start - MARGIN, 0), band.stop + MARGIN)
+        wider, own = widened(band, MARGIN, MARGIN)
         x, y = phasors(wrapped[wider], measured[wider])
         most = np.where(noisy[wider], np.float32(CARRIED), np.float32(FILLING))
         for axis, carry in (ACROSS, _carry_across), (DOWN, _carry_down):
             share = most / (1 + np.square(slopes[2 + axis, wider] * (1 / DOUBT)))
             carry(x, y, *cv2.polarToCart(share, slopes[axis, wider]))
-        x, y = (part[band.start - wider.start : band.stop - wider.start] for part in (x, y))
+        x, y = x[own], y[own]
         fill_angles(y.ravel(), x.ravel(), averaged[band].ravel())
         variance[:, band] = (4 * np.square(slopes[2:, band]) + 1 / (x * x + y * y + np.float32(0.1))) * noisy[band]
 

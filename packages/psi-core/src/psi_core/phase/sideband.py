@@ -9,7 +9,7 @@ from scipy import fft
 
 from metrology_kit import MetrologyError
 from metrology_kit.arrays import Array, Floats
-from psi_core.bands import banded, cached_rows
+from psi_core.bands import banded, cached_rows, widened
 
 Carrier: TypeAlias = tuple[float, float]
 """Cycles per pixel, down the rows and along the columns."""
@@ -83,13 +83,12 @@ def local_mean(weight: Floats, sigma: float) -> Callable[[Array], Array]:
     height = max(cached_rows(weight.shape), min(16 * reach, len(weight) // 2 + 1))
 
     def blur(values: Array, band: slice) -> Array:
-        top = max(band.start - reach, 0)
-        rows = slice(top, band.stop + reach)
+        rows, own = widened(band, reach, reach)
         weighted = np.multiply(values[rows], weight[rows], dtype=_single(values), order="C")
         part = weighted.view(np.float32).reshape(*weighted.shape, -1)
         for _ in range(3):
             part = cv2.blur(part, (side, side), borderType=cv2.BORDER_CONSTANT)
-        return part.reshape(len(part), -1).view(weighted.dtype)[band.start - top : band.stop - top]
+        return part.reshape(len(part), -1).view(weighted.dtype)[own]
 
     ones = np.broadcast_to(np.float32(1), weight.shape)
     gain = banded(lambda band: 1 / np.maximum(blur(ones, band), 1e-4), weight.shape, np.float32, height)

@@ -12,7 +12,7 @@ import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.compiled import kernel
-from psi_core.bands import over_bands
+from psi_core.bands import over_bands, widened
 from psi_core.unwrapping.flow import BLOCKED, MAX_PRICE
 from psi_core.unwrapping.jumps import ACROSS, DOWN, TAU
 
@@ -48,8 +48,7 @@ def price_steps(phase: Floats, valid: Mask, weight: Floats | None) -> Priced:
     margin = GRADIENT_WINDOW[0] // 2 + VARIANCE_WINDOW[0] // 2 + 1
 
     def price_band(band: slice) -> None:
-        wider = slice(max(band.start - margin, 0), band.stop + margin)
-        kept = slice(band.start - wider.start, band.stop - wider.start)
+        wider, kept = widened(band, margin, margin)
         for axis in ACROSS, DOWN:
             step, ends = _steps(phase[wider], valid[wider], axis)
             x, y, count = _sum_phasors(step, ends)
@@ -74,8 +73,7 @@ def price_expected_steps(phase: Floats, valid: Mask, slopes: Floats, variance: F
     jumps, prices = np.empty((2, *phase.shape), np.int16), np.empty((2, 2, *phase.shape), np.int32)
 
     def price_band(band: slice) -> None:
-        wider = slice(max(band.start - 2, 0), band.stop + 3)
-        own = slice(band.start - wider.start, band.stop - wider.start)
+        wider, own = widened(band, 2, 3)
         for axis in ACROSS, DOWN:
             step, ends = _steps(phase[wider], valid[wider], axis)
             jump, deviation, squared = _deviations(step, slopes[axis, wider], ends, False)

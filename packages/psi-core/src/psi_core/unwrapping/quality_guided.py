@@ -5,7 +5,7 @@ import numpy as np
 
 from metrology_kit.arrays import Array, Floats, Mask
 from metrology_kit.compiled import kernel
-from psi_core.bands import banded
+from psi_core.bands import banded, widened
 from psi_core.unwrapping.gaps import extend
 from psi_core.unwrapping.islands import bridge_islands
 from psi_core.unwrapping.jumps import TAU
@@ -33,11 +33,11 @@ def unwrap_quality_guided(phase: Floats, valid: Mask, weight: Floats | None) -> 
 
 
 def _gradient_coherence(phase: Floats, band: slice) -> Floats:
-    top = max(band.start - 1, 0)
-    rows = phase[top : band.stop + 2].astype(np.float32)
+    wider, own = widened(band, 1, 2)
+    rows = phase[wider].astype(np.float32)
     steps = (np.diff(rows, axis=axis, append=rows.take([-1], axis)) for axis in (0, 1))
     first, second = (cv2.magnitude(cv2.blur(np.cos(step), (3, 3)), cv2.blur(np.sin(step), (3, 3))) for step in steps)
-    return np.asarray((first + second)[band.start - top : band.stop - top] / 2)
+    return np.asarray((first + second)[own] / 2)
 
 
 @kernel
